@@ -1,6 +1,7 @@
 // One block of memory that the GPU can reach, shared by all views of it.
 #pragma once
 
+#include "core/layout.h"
 #include "core/queue.h"
 #include "core/uses.h"
 
@@ -55,6 +56,16 @@ struct cw_allocation {
 
 static inline cw_access cw_access_whole(cw_allocation *allocation, bool writes) {
     return (cw_access){allocation, {0, allocation->size, writes}};
+}
+
+// The first element's address. That of pool memory holds only while it can't be spilled.
+static inline CUdeviceptr cw_view_address(const cw_view *view) {
+    return view->allocation->address + view->offset;
+}
+
+// A number as aligned as that address is, wherever pool memory comes to lie.
+static inline size_t cw_view_alignment(const cw_view *view) {
+    return view->allocation->lender ? cw_view_address(view) : view->offset;
 }
 
 // A record with no memory yet. Does not block.

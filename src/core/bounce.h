@@ -5,7 +5,7 @@
 
 #define CW_SMALL_TRANSFER (64 * CW_KIB)
 
-// In both, the shipment's `device` is an offset into the allocation.
+// In both, the access is the device side.
 // Returns once the host memory has been read.
 int cw_bounce_upload(const cw_shipment *shipment, cw_access access, cw_stream *stream);
 int cw_bounce_download(const cw_shipment *shipment, cw_access access, cw_stream *stream);

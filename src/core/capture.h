@@ -15,7 +15,7 @@ int cw_capture_refuse(const char *what);
 
 // If cudawrap is capturing the stream, records that work which is queued on it directly, just
 // before or after, has these operands. Gives 1 if so, 0 or -1. Takes the locks itself.
-int cw_capture_fence(cw_stream *stream, const cw_access *accesses, size_t count);
+CW_APART int cw_capture_fence(cw_stream *stream, const cw_access *accesses, size_t count);
 
 // These need the graph locked.
 // Records the stream too from here on. It is no default stream.

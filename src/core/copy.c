@@ -13,17 +13,13 @@ int cw_view_allocate_like(cw_view *view, int64_t strides[CW_MAX_DIMS], const cw_
     return view->allocation ? 0 : -1;
 }
 
-static CUdeviceptr address_of(const cw_view *view) {
-    return view->allocation->address + view->offset;
-}
-
 static bool overlaps(const cw_view *dst, const cw_view *src) {
     if (dst->allocation == src->allocation)
         return cw_span_conflicts(cw_view_access(dst, true).span, cw_view_access(src, false).span);
     // Two imports may be the same memory.
     return dst->allocation->lender && src->allocation->lender &&
-           cw_span_conflicts(cw_layout_span(&dst->layout, address_of(dst), true),
-                             cw_layout_span(&src->layout, address_of(src), false));
+           cw_span_conflicts(cw_layout_span(&dst->layout, cw_view_address(dst), true),
+                             cw_layout_span(&src->layout, cw_view_address(src), false));
 }
 
 static int copy_disjoint(const cw_view *dst, const cw_view *src, cw_stream *stream) {
@@ -36,7 +32,7 @@ static int copy_disjoint(const cw_view *dst, const cw_view *src, cw_stream *stre
     cw_op op = {.stream = stream, .accesses = accesses, .access_count = 2};
     if ((by_kernel && cw_builtins_load(stream->context)) || cw_op_begin(&op))
         return -1;
-    CUdeviceptr to = address_of(dst), from = address_of(src);
+    CUdeviceptr to = cw_view_address(dst), from = cw_view_address(src);
     return cw_op_end(&op, by_kernel
                               ? cw_builtin_copy(stream->context, &pairing, to, from, stream->handle)
                               : CW_CALL(cuMemcpyAsync, to + (CUdeviceptr)pairing.dst_offset,
@@ -93,7 +89,7 @@ static int queue_fill(const cw_view *dst, const char *item, cw_stream *stream) {
         piece.itemsize = CW_MIN(dst->layout.itemsize - done, CW_FILL_BYTES);
         cw_pairing pairing;
         cw_pairing_init(&pairing, &piece, no_strides, false);
-        if (cw_builtin_fill(stream->context, &pairing, address_of(dst) + done, item + done,
+        if (cw_builtin_fill(stream->context, &pairing, cw_view_address(dst) + done, item + done,
                             stream->handle))
             return -1;
     }

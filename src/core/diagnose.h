@@ -7,4 +7,4 @@
 // Fails if the geometry passes a limit.
 int cw_diagnose_geometry(const cw_launch *launch);
 // Replaces the latest failure with that one, if there is one.
-void cw_diagnose_launch(const cw_launch *launch);
+CW_COLD void cw_diagnose_launch(const cw_launch *launch);

@@ -36,16 +36,15 @@ int cw_function_allow(cw_function *function, const cw_geometry *geometry) {
     return 0;
 }
 
-static int queue(const cw_launch *launch, CUstream stream) {
+// For a geometry with more than a grid and a block.
+CW_APART static int queue_special(const cw_launch *launch, CUstream stream) {
     const cw_geometry *geometry = &launch->geometry;
     const unsigned *grid = geometry->grid, *block = geometry->block, *cluster = geometry->cluster;
-    if (!cluster[0] && !geometry->cooperative)
-        return CW_CALL(cuLaunchKernel, launch->function->handle, grid[0], grid[1], grid[2],
-                       block[0], block[1], block[2], geometry->shared, stream, launch->parameters,
-                       NULL);
     CUlaunchAttribute attributes[2] = {0};
     CUlaunchConfig config = {grid[0],  grid[1],          grid[2], block[0],   block[1],
                              block[2], geometry->shared, stream,  attributes, 0};
+    if (cw_function_allow(launch->function, geometry))
+        return -1;
     if (cluster[0])
         attributes[config.numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
@@ -56,7 +55,17 @@ static int queue(const cw_launch *launch, CUstream stream) {
     return CW_CALL(cuLaunchKernelEx, &config, launch->function->handle, launch->parameters, NULL);
 }
 
-static int wait_and_blame(const cw_launch *launch, cw_stream *stream, cw_mark *mark) {
+static int queue(const cw_launch *launch, CUstream stream) {
+    const cw_geometry *geometry = &launch->geometry;
+    const unsigned *grid = geometry->grid, *block = geometry->block;
+    if (geometry->cluster[0] || geometry->cooperative ||
+        (geometry->shared && !launch->function->allows_large_shared))
+        return queue_special(launch, stream);
+    return CW_CALL(cuLaunchKernel, launch->function->handle, grid[0], grid[1], grid[2], block[0],
+                   block[1], block[2], geometry->shared, stream, launch->parameters, NULL);
+}
+
+CW_COLD static int wait_and_blame(const cw_launch *launch, cw_stream *stream, cw_mark *mark) {
     int status = cw_context_wait_mark(stream->context, mark);
     cw_mark_release(mark);
     if (status && cw_driver_is_fatal(cw_error_last()->code))
@@ -73,8 +82,8 @@ int cw_launch_run(const cw_launch *launch, cw_stream *stream) {
     if (cw_op_begin(&op))
         return -1;
     cw_launch_relocate(launch);
-    int status = cw_function_allow(launch->function, &launch->geometry);
-    if (status == 0 && (status = queue(launch, stream->handle)))
+    int status = queue(launch, stream->handle);
+    if (status)
         cw_diagnose_launch(launch);
     if (cw_op_end(&op, status))
         return -1;

@@ -23,7 +23,7 @@ typedef struct {
     void **parameters;
     cw_access *accesses; // with room for one more, the module
     size_t access_count;
-    const cw_relocation *relocations;
+    cw_relocation *relocations;
     size_t relocation_count;
 } cw_launch;
 

@@ -18,12 +18,11 @@ static int check_residence(const cw_op *op) {
     return state;
 }
 
-// Returns with the lock held if it succeeds. Waiting drops the lock, so all is checked anew.
-static int lock_when_ready(cw_op *op) {
+// Needs the lock, and keeps it only if it succeeds. Waiting drops it, so all is checked anew.
+static int wait_until_ready(cw_op *op) {
     cw_context *context = op->stream->context;
     cw_claim claim = {
         .stream = op->stream, .accesses = op->accesses, .access_count = op->access_count};
-    pthread_mutex_lock(&context->lock);
     for (;;) {
         bool blocked = !op->defers && cw_pending_any() && cw_pending_blocks(&claim);
         int state = blocked ? 0 : check_residence(op);
@@ -42,12 +41,6 @@ static int lock_when_ready(cw_op *op) {
 }
 
 static int order(cw_op *op) {
-    op->repeats = true;
-    for (size_t i = 0; op->repeats && i < op->access_count; i++)
-        op->repeats =
-            cw_uses_repeats(&op->accesses[i].allocation->uses, op->accesses[i].span, op->stream);
-    if (op->repeats)
-        return 0;
     for (size_t i = 0; i < op->access_count; i++) {
         cw_allocation *allocation = op->accesses[i].allocation;
         // One allocation may be several operands.
@@ -73,7 +66,7 @@ static void fix_operands(const cw_op *op) {
     }
 }
 
-static int check_capture(cw_op *op) {
+CW_APART static int check_capture(cw_op *op) {
     int state = cw_stream_is_capturing(op->stream);
     op->capturing = state == 1;
     if (op->capturing && op->unrecordable)
@@ -85,12 +78,25 @@ static int check_capture(cw_op *op) {
     return state < 0 ? -1 : 0;
 }
 
-int cw_op_begin(cw_op *op) {
-    if (cw_context_switch(op->stream->context, &op->entry))
-        return -1;
-    if (!op->only_launches)
-        cw_context_relax(&op->entry);
-    if (check_capture(op) || lock_when_ready(op)) {
+static bool is_routine(const cw_op *op) {
+    const cw_stream *stream = op->stream;
+    bool marks_work = stream->context->marks_work;
+    if (op->capturing || stream->failed_transfer || cw_pending_any())
+        return false;
+    for (const cw_access *access = op->accesses; access < op->accesses + op->access_count;
+         access++) {
+        const cw_uses *uses = &access->allocation->uses;
+        if (access->allocation->residence != CW_RESIDENT || uses->failed_upload ||
+            !(marks_work ? cw_uses_repeat(uses, access->span, stream)
+                         : cw_uses_cover(uses, access->span)))
+            return false;
+    }
+    return true;
+}
+
+// The rest of beginning an operation that is not routine.
+CW_APART static int prepare(cw_op *op) {
+    if (wait_until_ready(op)) {
         cw_context_leave(&op->entry);
         return -1;
     }
@@ -104,6 +110,20 @@ int cw_op_begin(cw_op *op) {
     return status;
 }
 
+int cw_op_begin(cw_op *op) {
+    if (cw_context_switch(op->stream->context, &op->entry))
+        return -1;
+    if (!op->only_launches)
+        cw_context_relax(&op->entry);
+    if (op->stream->kind != CW_STREAM_LEGACY && check_capture(op)) {
+        cw_context_leave(&op->entry);
+        return -1;
+    }
+    pthread_mutex_lock(&op->stream->context->lock);
+    op->routine = is_routine(op);
+    return op->routine ? 0 : prepare(op);
+}
+
 void cw_op_abandon(cw_op *op) {
     pthread_mutex_unlock(&op->stream->context->lock);
     // Nothing can be ordered after work that has no mark, so it has to finish now.
@@ -114,21 +134,20 @@ void cw_op_abandon(cw_op *op) {
     cw_context_leave(&op->entry);
 }
 
-int cw_op_record(cw_op *op, int status) {
-    if (op->capturing)
-        return status;
-    // Work that failed may have been queued in part, so it is recorded too.
+// Work that failed may have been queued in part, so it is recorded too.
+CW_APART static int record(cw_op *op, int status) {
+    bool marks_work = op->stream->context->marks_work;
     cw_mark *mark = NULL;
-    bool needs_mark = op->wants_mark || (op->stream->context->marks_work && op->access_count);
-    if (needs_mark && !(mark = cw_mark_record(op->stream))) {
+    if ((op->wants_mark || (marks_work && op->access_count)) &&
+        !(mark = cw_mark_record(op->stream))) {
         op->unmarked = true;
         return -1;
     }
     for (size_t i = 0; i < op->access_count; i++) {
         const cw_access *access = &op->accesses[i];
-        if (op->repeats)
+        if (op->routine && marks_work)
             cw_uses_renew(&access->allocation->uses, mark);
-        else if (access->span.begin < access->span.end)
+        else if (!op->routine && access->span.begin < access->span.end)
             cw_uses_add(&access->allocation->uses, access->span, mark);
         cw_pool_touch(access->allocation);
     }
@@ -136,6 +155,14 @@ int cw_op_record(cw_op *op, int status) {
         op->mark = mark;
     else
         cw_mark_release(mark);
+    return status;
+}
+
+int cw_op_record(cw_op *op, int status) {
+    if (!op->routine || op->wants_mark || op->stream->context->marks_work)
+        return op->capturing ? status : record(op, status);
+    for (size_t i = 0; i < op->access_count; i++)
+        cw_pool_note_use(op->accesses[i].allocation);
     return status;
 }
 

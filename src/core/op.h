@@ -18,7 +18,7 @@ typedef struct {
 
     cw_mark *mark; // after a successful end, if wanted; the caller releases it
     bool capturing, unmarked;
-    bool repeats; // for each operand, it is the same as the work before
+    bool routine; // it needs no ordering, and adds no use to any operand
     bool fenced;  // the capture is cudawrap's own, and has been told of the operands
     cw_entry entry;
 } cw_op;

@@ -78,10 +78,10 @@ static char *locate(const cw_packing *packing, int64_t number, int64_t *left_in_
     return address;
 }
 
-static void walk(const cw_packing *packing, bool to_buffer) {
+CW_APART static void walk(const cw_packing *packing, bool to_buffer) {
     const cw_pairing *side = packing->side;
     size_t run = (size_t)side->run;
-    int64_t step = side->ndim ? side->axes[side->ndim - 1].src_stride : 0;
+    int64_t step = side->axes[side->ndim - 1].src_stride;
     for (size_t done = 0; done < packing->count;) {
         size_t at = packing->first + done, left = packing->count - done, inside = at % run;
         int64_t runs = 0;
@@ -98,12 +98,22 @@ static void walk(const cw_packing *packing, bool to_buffer) {
     }
 }
 
+static char *dense_start(const cw_packing *packing) {
+    return packing->strided + packing->side->src_offset + packing->first;
+}
+
 void cw_pack(const cw_packing *packing) {
-    walk(packing, true);
+    if (packing->side->ndim)
+        walk(packing, true);
+    else
+        copy_run(packing->buffer, dense_start(packing), packing->count, packing->streams);
 }
 
 void cw_unpack(const cw_packing *packing) {
-    walk(packing, false);
+    if (packing->side->ndim)
+        walk(packing, false);
+    else
+        copy_run(dense_start(packing), packing->buffer, packing->count, packing->streams);
 }
 
 static inline void reverse_groups(char *buffer, size_t count, size_t width) {

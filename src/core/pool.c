@@ -67,6 +67,13 @@ void cw_pool_set_spillable(cw_allocation *allocation, bool spillable) {
     }
 }
 
+void cw_pool_note_use(cw_allocation *allocation) {
+    if (allocation->spillable) {
+        cw_link_remove(&allocation->link);
+        cw_link_append(&allocation->context->pool.spillable, &allocation->link);
+    }
+}
+
 void cw_pool_touch(cw_allocation *allocation) {
     cw_pool_set_spillable(allocation, !allocation->fixed && !allocation->holds &&
                                           allocation->size && allocation->residence == CW_RESIDENT);

@@ -62,7 +62,9 @@ void cw_pool_unplace(cw_allocation *allocation, CUstream stream);
 // Frees a resident allocation's memory after its uses.
 int cw_pool_vacate(cw_allocation *allocation);
 void cw_pool_set_spillable(cw_allocation *allocation, bool spillable);
-// Notes a use, or a change in whether the allocation may move.
+// Makes it the last to be spilled.
+void cw_pool_note_use(cw_allocation *allocation);
+// The same, after a change in whether the allocation may move.
 void cw_pool_touch(cw_allocation *allocation);
 
 int cw_pool_take_turn(cw_pool *pool);

@@ -67,7 +67,7 @@ static int describe(CUDA_RESOURCE_DESC *resource, const cw_view *view,
     const cw_layout *layout = &view->layout;
     int last = layout->ndim - 1;
     const char *fix = last ? PITCHED_COPY : "use its .copy()";
-    CUdeviceptr start = view->allocation->address + view->offset;
+    CUdeviceptr start = cw_view_address(view);
     limits most;
     if (read_limits(&most, view->allocation->context->device))
         return -1;

@@ -7,8 +7,17 @@
 #include "core/runtime.h"
 #include "core/staging.h"
 
-// Leaves `device` as an offset, since the allocation may yet move.
-static void plan(cw_shipment *shipment, const cw_move *move) {
+// The size of a move that is one row-major block on both sides, or else 0.
+static size_t block_bytes(const cw_move *move) {
+    const cw_layout *layout = &move->device.layout;
+    int64_t bytes = (int64_t)layout->itemsize;
+    for (int i = layout->ndim; i-- > 0; bytes *= layout->shape[i])
+        if (layout->strides[i] != bytes || move->host_strides[i] != bytes)
+            return 0;
+    return (size_t)bytes;
+}
+
+CW_APART static void pair_sides(cw_shipment *shipment, const cw_move *move) {
     cw_pairing pairing;
     cw_pairing_init(&pairing, &move->device.layout, move->host_strides, false);
     // In a transposition the CPU gets the easy order, and a kernel takes the hard one.
@@ -18,6 +27,17 @@ static void plan(cw_shipment *shipment, const cw_move *move) {
         cw_pairing_init(&pairing, &move->device.layout, move->host_strides, true);
     cw_pairing_with_packed(&shipment->device_side, &pairing, false);
     cw_pairing_with_packed(&shipment->host_side, &pairing, true);
+}
+
+// Leaves `device` as an offset, since the allocation may yet move.
+static void plan(cw_shipment *shipment, const cw_move *move) {
+    size_t bytes = block_bytes(move);
+    if (bytes) {
+        cw_pairing_init_dense(&shipment->device_side, bytes);
+        cw_pairing_init_dense(&shipment->host_side, bytes);
+    } else {
+        pair_sides(shipment, move);
+    }
     shipment->context = move->device.allocation->context;
     shipment->upload = move->upload;
     shipment->device_is_host = move->device.allocation->memory == CW_MEMORY_PINNED;
@@ -179,6 +199,13 @@ static bool is_small(const cw_shipment *shipment) {
            !shipment->device_side.ndim && !shipment->device_is_host;
 }
 
+static int bounce(const cw_shipment *shipment, cw_stream *stream, cw_allocation *allocation) {
+    size_t begin = shipment->device + (size_t)shipment->device_side.src_offset;
+    cw_access access = {allocation, {begin, begin + shipment->host_side.bytes, shipment->upload}};
+    return shipment->upload ? cw_bounce_upload(shipment, access, stream)
+                            : cw_bounce_download(shipment, access, stream);
+}
+
 static int run(cw_transfer *transfer) {
     const cw_shipment *shipment = &transfer->shipment;
     cw_claim claim = claim_of(transfer);
@@ -190,8 +217,7 @@ static int run(cw_transfer *transfer) {
         return 0;
     int state = issue_from_spill(transfer);
     if (state == 0 && is_small(shipment))
-        return (shipment->upload ? cw_bounce_upload : cw_bounce_download)(
-            shipment, transfer->access, transfer->stream);
+        return bounce(shipment, transfer->stream, transfer->access.allocation);
     if (state < 0 || (state == 0 && issue(transfer)))
         return -1;
     int status = carry(transfer);
@@ -199,11 +225,22 @@ static int run(cw_transfer *transfer) {
     return status;
 }
 
-int cw_transfer_run(const cw_move *move, cw_stream *stream) {
+CW_APART static int create_and_run(const cw_move *move, cw_stream *stream) {
     cw_transfer *transfer = create(move, stream);
     int status = transfer ? run(transfer) : -1;
     cw_transfer_release(transfer);
     return status;
+}
+
+int cw_transfer_run(const cw_move *move, cw_stream *stream) {
+    cw_allocation *allocation = move->device.allocation;
+    cw_shipment shipment;
+    plan(&shipment, move);
+    // With no other transfer to follow, a small one needs no record of its own.
+    if (shipment.host_side.bytes && is_small(&shipment) && allocation->residence == CW_RESIDENT &&
+        !cw_pending_any())
+        return bounce(&shipment, stream, allocation);
+    return create_and_run(move, stream);
 }
 
 static void run_in_background(cw_task *task) {

@@ -29,25 +29,33 @@ void cw_uses_forget_work(cw_uses *uses);
 int cw_uses_report_failure(cw_uses *uses);
 void cw_uses_set_failure(cw_uses *uses, cw_transfer *failed_or_null);
 
+// Whether the record stands for this work already, while the legacy stream is the only one. A use
+// with no mark means all that stream's work so far, and allocating leaves one that covers all.
+static inline bool cw_uses_cover(const cw_uses *uses, cw_span span) {
+    for (const cw_use *use = uses->items; use < uses->items + uses->count; use++)
+        if (!use->mark && use->span.begin <= span.begin && span.end <= use->span.end &&
+            use->span.writes >= span.writes)
+            return true;
+    return false;
+}
+
 // Whether the newest use is the same work on the same stream, as it is in a loop. Then nothing
 // needs ordering, and cw_uses_renew can stand in for cw_uses_add.
-static inline bool cw_uses_repeats(const cw_uses *uses, cw_span span, const cw_stream *stream) {
+static inline bool cw_uses_repeat(const cw_uses *uses, cw_span span, const cw_stream *stream) {
     // A write that left older uses may have been promoted from a read, and so not follow them.
-    if (uses->count == 0 || uses->failed_upload || (span.writes && uses->count > 1))
+    if (uses->count == 0 || (span.writes && uses->count > 1))
         return false;
     const cw_use *newest = &uses->items[uses->count - 1];
     return newest->span.begin == span.begin && newest->span.end == span.end &&
-           newest->span.writes == span.writes &&
-           (newest->mark ? newest->mark->stream == stream && stream->handle != CU_STREAM_PER_THREAD
-                         : stream->kind == CW_STREAM_LEGACY);
+           newest->span.writes == span.writes && newest->mark && newest->mark->stream == stream &&
+           stream->handle != CU_STREAM_PER_THREAD;
 }
 
 static inline void cw_uses_renew(cw_uses *uses, cw_mark *mark) {
     cw_use *newest = &uses->items[uses->count - 1];
     cw_mark *before = newest->mark;
     newest->mark = cw_mark_retain_fresh(mark);
-    if (before)
-        cw_mark_release(before);
+    cw_mark_release(before);
 }
 
 // Makes `stream` wait for the uses that conflict with `span`.

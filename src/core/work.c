@@ -88,10 +88,6 @@ static void describe_builtin(cw_recipe *recipe) {
     describe_kernel(recipe, call->kernel, &geometry, recipe->builtin_parameters);
 }
 
-static CUdeviceptr address_of(const cw_view *view) {
-    return view->allocation->address + view->offset;
-}
-
 static bool is_on_host(const cw_view *view) {
     return view->allocation->memory == CW_MEMORY_PINNED;
 }
@@ -124,7 +120,7 @@ static bool describe_pitches(CUDA_MEMCPY3D *copy, const cw_pairing *pairing) {
 
 static void describe_side(const cw_view *view, int64_t offset, CUmemorytype *type, void **host,
                           CUdeviceptr *device) {
-    CUdeviceptr start = address_of(view) + (CUdeviceptr)offset;
+    CUdeviceptr start = cw_view_address(view) + (CUdeviceptr)offset;
     *type = is_on_host(view) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
     if (is_on_host(view))
         *host = (void *)(uintptr_t)start;
@@ -154,7 +150,8 @@ static int describe_copy(cw_recipe *recipe, cw_context *context, const cw_view *
     }
     if (cw_builtins_load(context))
         return -1;
-    cw_builtin_plan_copy(&recipe->builtin, context, &pairing, address_of(dst), address_of(src));
+    cw_builtin_plan_copy(&recipe->builtin, context, &pairing, cw_view_address(dst),
+                         cw_view_address(src));
     describe_builtin(recipe);
     return 0;
 }
@@ -194,7 +191,7 @@ int cw_recipe_copy(cw_recipe *recipe, cw_context *context, const cw_view *dst, c
 static bool describe_memset(CUDA_MEMSET_NODE_PARAMS *fill, const cw_view *dst, const void *item) {
     cw_pairing own;
     cw_pairing_init(&own, &dst->layout, dst->layout.strides, false);
-    CUdeviceptr start = address_of(dst) + (CUdeviceptr)own.dst_offset;
+    CUdeviceptr start = cw_view_address(dst) + (CUdeviceptr)own.dst_offset;
     long long pitch = own.ndim ? own.axes[0].dst_stride : own.run;
     size_t unit = (size_t)1 << __builtin_ctzll(4 | start | dst->layout.itemsize | (size_t)pitch);
     size_t period = cw_item_period(item, dst->layout.itemsize);
@@ -234,7 +231,7 @@ int cw_recipe_fill(cw_recipe *recipe, const cw_view *dst, const void *item) {
         return -1;
     cw_pairing pairing;
     cw_pairing_init(&pairing, &dst->layout, no_strides, false);
-    cw_builtin_plan_fill(&recipe->builtin, context, &pairing, address_of(dst), item);
+    cw_builtin_plan_fill(&recipe->builtin, context, &pairing, cw_view_address(dst), item);
     describe_builtin(recipe);
     return 0;
 }

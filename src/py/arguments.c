@@ -13,8 +13,7 @@ void cw_arguments_add_array(cw_arguments *arguments, const cw_py_array *array, b
     cw_launch *launch = &arguments->launch;
     *slot = array->view.offset;
     launch->accesses[launch->access_count++] = cw_py_array_access(array, writes);
-    arguments->relocations[launch->relocation_count++] =
-        (cw_relocation){slot, array->view.allocation};
+    launch->relocations[launch->relocation_count++] = (cw_relocation){slot, array->view.allocation};
 }
 
 int cw_arguments_append(PyObject **list, PyObject *item) {
@@ -25,8 +24,8 @@ int cw_arguments_append(PyObject **list, PyObject *item) {
     return status;
 }
 
-__attribute__((cold)) static int
-refuse_elsewhere(const cw_parameter *parameter, const cw_context *here, const cw_py_array *array) {
+CW_COLD static int refuse_elsewhere(const cw_parameter *parameter, const cw_context *here,
+                                    const cw_py_array *array) {
     char takes[64], advice[160];
     int there = cw_py_array_context(array)->ordinal;
     PyOS_snprintf(takes, sizeof takes, "an array on device %d, where it is launched",
@@ -40,6 +39,12 @@ refuse_elsewhere(const cw_parameter *parameter, const cw_context *here, const cw
                       ".copy(device=%d).",
                       there, here->ordinal);
     return cw_parameter_refuse(parameter, PyExc_ValueError, takes, (PyObject *)array, advice);
+}
+
+// The fault that a misaligned array would cause ends CUDA for the process.
+static bool is_aligned(const cw_parameter *parameter, const cw_py_array *array) {
+    return !parameter->pointee ||
+           (cw_view_alignment(&array->view) & (size_t)(parameter->pointee_size - 1)) == 0;
 }
 
 static int pack_array(cw_arguments *arguments, const cw_parameter *parameter, cw_py_array *array,
@@ -58,9 +63,7 @@ static int pack_array(cw_arguments *arguments, const cw_parameter *parameter, cw
         return cw_parameter_refuse(parameter, PyExc_ValueError, "a C-contiguous array", value,
                                    "That is strided: pass its .copy(), or cudawrap.strided(view) "
                                    "if the kernel is told the strides.");
-    // The fault that this would cause ends CUDA for the process.
-    size_t start = array->view.offset + (allocation->lender ? allocation->address : 0);
-    if (parameter->pointee && start & (size_t)(parameter->pointee_size - 1))
+    if (!is_aligned(parameter, array))
         return cw_parameter_refuse(parameter, PyExc_ValueError, "an aligned array", value,
                                    "That starts in the middle of an element: pass its .copy().");
     cw_arguments_add_array(arguments, array, array->writeable && !parameter->readonly, slot);
@@ -116,44 +119,83 @@ static int pack_one(cw_arguments *arguments, const cw_parameter *parameter, PyOb
     return cw_parameter_refuse(parameter, PyExc_TypeError, "an array", value, advice_for(value));
 }
 
-// Carves the values and the tables out of one block, which is on the stack for most kernels.
-static char *reserve(cw_arguments *arguments, const cw_py_kernel *kernel) {
-    size_t count = kernel->parameter_count;
-    size_t accesses = 2 * count + 1; // a texture takes two
-    size_t needed = kernel->packed_size + accesses * sizeof(cw_access) +
-                    count * (sizeof(cw_relocation) + sizeof(void *));
-    char *values = arguments->room;
-    if (needed > sizeof arguments->room && !(values = arguments->heap = PyMem_Malloc(needed)))
-        return (char *)PyErr_NoMemory();
-    cw_launch *launch = &arguments->launch;
-    launch->accesses = (cw_access *)(values + kernel->packed_size);
-    launch->relocations = arguments->relocations = (cw_relocation *)(launch->accesses + accesses);
-    launch->parameters = (void **)(arguments->relocations + count);
-    return values;
+static size_t bytes_needed(const cw_py_kernel *kernel) {
+    // A texture takes two accesses, and the module one.
+    return kernel->packed_size + sizeof(cw_access) +
+           kernel->parameter_count *
+               (2 * sizeof(cw_access) + sizeof(cw_relocation) + sizeof(void *));
 }
 
-int cw_arguments_pack(cw_arguments *arguments, cw_py_kernel *kernel, cw_py_stream *stream,
-                      PyObject *const *values, size_t count) {
-    arguments->stream = stream;
-    arguments->launch.access_count = arguments->launch.relocation_count = 0;
-    arguments->kept = arguments->host_arrays = arguments->producers = NULL;
-    arguments->heap = NULL;
+// Carves the tables out of the block, after the values.
+static void lay_out(cw_arguments *arguments, const cw_py_kernel *kernel, char *block) {
+    cw_launch *launch = &arguments->launch;
+    launch->parameters = (void **)(block + kernel->packed_size);
+    launch->relocations = (cw_relocation *)(launch->parameters + kernel->parameter_count);
+    launch->accesses = (cw_access *)(launch->relocations + kernel->parameter_count);
+    launch->access_count = launch->relocation_count = 0;
+}
+
+CW_APART static int pack_any(cw_arguments *arguments, cw_py_kernel *kernel, PyObject *const *values,
+                             size_t count) {
     bool spreads = count != kernel->parameter_count;
     for (size_t i = 0; i < count; i++)
         spreads |= cw_py_is_columns(values[i]) || Py_IS_TYPE(values[i], &cw_py_texture_type);
     if (spreads && !(values = cw_arguments_spread(arguments, kernel, values, count)))
         return -1;
-    char *packed = reserve(arguments, kernel);
-    if (!packed)
-        return -1;
+    char *block = arguments->room;
+    if (bytes_needed(kernel) > sizeof arguments->room &&
+        !(block = arguments->heap = PyMem_Malloc(bytes_needed(kernel))))
+        return cw_py_check(CW_FAIL_NO_MEMORY());
+    lay_out(arguments, kernel, block);
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         const cw_parameter *parameter = &kernel->parameters[i];
-        void *slot = arguments->launch.parameters[i] = packed + parameter->offset;
-        if (!cw_value_pack_plain(parameter, values[i], slot) &&
-            pack_one(arguments, parameter, values[i], slot))
+        void *slot = arguments->launch.parameters[i] = block + parameter->offset;
+        if (pack_one(arguments, parameter, values[i], slot))
             return -1;
     }
     return arguments->host_arrays ? cw_host_arguments_upload(arguments) : 0;
+}
+
+static bool is_plain_array(const cw_parameter *parameter, const cw_py_array *array,
+                           const cw_context *context) {
+    return cw_parameter_takes_numbers(parameter, array->dtype) && array->c_contiguous &&
+           cw_py_array_context(array) == context && array->view.allocation->residence != CW_FREED &&
+           is_aligned(parameter, array);
+}
+
+// Most calls pass only numbers and Arrays of numbers that plainly fit. This declines all others.
+static bool pack_plain(cw_arguments *arguments, const cw_py_kernel *kernel, PyObject *const *values,
+                       size_t count) {
+    if (count != kernel->parameter_count || bytes_needed(kernel) > sizeof arguments->room)
+        return false;
+    lay_out(arguments, kernel, arguments->room);
+    const cw_context *context = arguments->stream->stream->context;
+    const cw_parameter *parameter = kernel->parameters;
+    void **slots = arguments->launch.parameters;
+    for (size_t i = 0; i < count; i++, parameter++) {
+        void *slot = slots[i] = arguments->room + parameter->offset;
+        const cw_py_array *array = (cw_py_array *)values[i];
+        if (!cw_py_is_array(values[i])) {
+            if (!cw_value_pack_plain(parameter, values[i], slot))
+                return false;
+        } else if (is_plain_array(parameter, array, context)) {
+            cw_arguments_add_array(arguments, array, array->writeable && !parameter->readonly,
+                                   slot);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+int cw_arguments_pack(cw_arguments *arguments, cw_py_kernel *kernel, cw_py_stream *stream,
+                      PyObject *const *values, size_t count) {
+    arguments->stream = stream;
+    arguments->kept = arguments->host_arrays = arguments->producers = NULL;
+    arguments->heap = NULL;
+    return pack_plain(arguments, kernel, values, count)
+               ? 0
+               : pack_any(arguments, kernel, values, count);
 }
 
 int cw_arguments_finish(cw_arguments *arguments) {

@@ -14,7 +14,6 @@ typedef struct {
     PyObject *host_arrays; // NumPy arguments, and then the copies to make after the launch
     PyObject *producers;   // pairs of an imported array and the stream that its library works on
 
-    cw_relocation *relocations;
     void *heap;
     _Alignas(16) char room[2304];
 } cw_arguments;

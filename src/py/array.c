@@ -119,7 +119,7 @@ static PyObject *get_resident(cw_py_array *self, void *Py_UNUSED(closure)) {
 static PyObject *get_ptr(cw_py_array *self, void *Py_UNUSED(closure)) {
     if (CW_RUN(cw_allocation_pin(self->view.allocation, CW_PIN_FIX)))
         return NULL;
-    return PyLong_FromUnsignedLongLong(self->view.allocation->address + self->view.offset);
+    return PyLong_FromUnsignedLongLong(cw_view_address(&self->view));
 }
 
 // Above NumPy's, so that `ndarray + array` raises too, and does not download unasked.

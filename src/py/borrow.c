@@ -51,7 +51,7 @@ static PyObject *enter(borrow *self, PyObject *Py_UNUSED(ignored)) {
         return NULL;
     self->depth++;
     const cw_view *view = &self->array->view;
-    return PyLong_FromUnsignedLongLong(view->allocation->address + view->offset);
+    return PyLong_FromUnsignedLongLong(cw_view_address(view));
 }
 
 static PyObject *leave(borrow *self, PyObject *Py_UNUSED(exception)) {

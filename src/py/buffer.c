@@ -17,8 +17,7 @@ static PyArrayObject *alias(cw_py_array *self) {
     const cw_view *view = &self->view;
     PyArrayObject *host = (PyArrayObject *)PyArray_NewFromDescr(
         &PyArray_Type, (PyArray_Descr *)Py_NewRef(self->dtype), view->layout.ndim,
-        view->layout.shape, view->layout.strides,
-        (void *)(uintptr_t)(view->allocation->address + view->offset),
+        view->layout.shape, view->layout.strides, (void *)(uintptr_t)(cw_view_address(view)),
         self->writeable ? NPY_ARRAY_WRITEABLE : 0, NULL);
     if (host && PyArray_SetBaseObject(host, Py_NewRef(self)))
         Py_CLEAR(host);

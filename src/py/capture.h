@@ -7,7 +7,7 @@ extern PyTypeObject cw_py_capture_type;
 // How many are under way in the process, so that nothing else pays for them. Guarded by the GIL.
 extern int cw_py_captures;
 
-cw_py_stream *cw_py_capture_redirect(cw_py_stream *stream);
+CW_APART cw_py_stream *cw_py_capture_redirect(cw_py_stream *stream);
 
 // The stream that work meant for this one goes to. Inside a capture's block that is a stream which
 // the capture records. Takes over the reference, which may be NULL.

@@ -33,7 +33,7 @@
 #define CW_KEYWORDS (METH_VARARGS | METH_KEYWORDS)
 
 // Raises the core's latest failure, and returns NULL.
-__attribute__((cold)) void *cw_py_raise(void);
+CW_COLD void *cw_py_raise(void);
 
 static inline int cw_py_check(int status) {
     if (status < 0)
@@ -49,6 +49,12 @@ static inline PyObject *cw_py_none_unless(int status) {
 // Whether an optional argument was given.
 static inline bool cw_py_is_given(const PyObject *argument) {
     return argument && argument != Py_None;
+}
+
+// Whether a call has just this many positional arguments. Parsing them would show in a small
+// transfer.
+static inline bool cw_py_is_bare_call(PyObject *args, const PyObject *kwargs, Py_ssize_t count) {
+    return !kwargs && PyTuple_GET_SIZE(args) == count;
 }
 
 // Calls module.name with arguments built as by Py_BuildValue from a "(...)" format.

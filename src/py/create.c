@@ -184,6 +184,8 @@ cw_py_array *cw_py_to_device(PyObject *x, const cw_py_request *request) {
 
 static PyObject *to_device(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs) {
     cw_py_request asked = {0};
+    if (cw_py_is_bare_call(args, kwargs, 1))
+        return (PyObject *)cw_py_to_device(PyTuple_GET_ITEM(args, 0), &asked);
     PyObject *x = NULL;
     if (!PyArg_ParseTupleAndKeywords(
             args, kwargs, "O|O$OOOOp:to_device",

@@ -26,7 +26,7 @@ PyObject *cw_py_array_cuda_interface(cw_py_array *self, void *Py_UNUSED(closure)
     const cw_view *view = &self->view;
     if (CW_RUN(export(cw_py_array_access(self, self->writeable))))
         return NULL;
-    CUdeviceptr address = cw_py_array_size(self) ? view->allocation->address + view->offset : 0;
+    CUdeviceptr address = cw_py_array_size(self) ? cw_view_address(view) : 0;
     PyObject *interface = describe_dtype(self->dtype);
     PyObject *rest =
         interface ? Py_BuildValue("{sNsNs(KO)sisi}", "shape", cw_py_array_shape(self), "strides",

@@ -140,7 +140,7 @@ static PyObject *share(cw_py_array *self, const request *asked, contents what) {
         (for_cpu && cw_py_array_open_to_cpu(self)))
         return NULL;
     what.keeper = (PyObject *)self;
-    what.data = (void *)(uintptr_t)(allocation->address + self->view.offset);
+    what.data = (void *)(uintptr_t)(cw_view_address(&self->view));
     what.layout = self->view.layout;
     what.flags |= self->writeable ? 0 : CW_DL_READ_ONLY;
     return make_capsule(&what, asked);

@@ -39,9 +39,8 @@ static int check_host(cw_py_operand self, PyArrayObject *host, const char *call)
 static bool shares_memory(const cw_py_array *self, PyArrayObject *host) {
     const cw_allocation *allocation = self->view.allocation;
     return allocation->memory != CW_MEMORY_DEVICE &&
-           cw_span_conflicts(
-               cw_layout_span(&self->view.layout, allocation->address + self->view.offset, true),
-               cw_py_host_span(host, true));
+           cw_span_conflicts(cw_layout_span(&self->view.layout, cw_view_address(&self->view), true),
+                             cw_py_host_span(host, true));
 }
 
 static int move_through_copy(cw_py_array *self, PyArrayObject *host, cw_direction direction,
@@ -187,13 +186,16 @@ PyObject *cw_py_upload(PyObject *object, PyObject *x, PyObject *stream, bool blo
 
 static PyObject *parse_and_download(PyObject *self, PyObject *args, PyObject *kwargs, bool blocks) {
     PyObject *out = NULL, *stream = NULL;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, blocks ? "|O$O:get" : "|O$O:get_async",
+    if (!cw_py_is_bare_call(args, kwargs, 0) &&
+        !PyArg_ParseTupleAndKeywords(args, kwargs, blocks ? "|O$O:get" : "|O$O:get_async",
                                      (char *[]){"out", "stream", NULL}, &out, &stream))
         return NULL;
     return cw_py_download(self, out, stream, blocks);
 }
 
 static PyObject *parse_and_upload(PyObject *self, PyObject *args, PyObject *kwargs, bool blocks) {
+    if (cw_py_is_bare_call(args, kwargs, 1))
+        return cw_py_upload(self, PyTuple_GET_ITEM(args, 0), NULL, blocks);
     PyObject *x = NULL, *stream = NULL;
     if (!PyArg_ParseTupleAndKeywords(args, kwargs, blocks ? "O|$O:set" : "O|$O:set_async",
                                      (char *[]){"x", "stream", NULL}, &x, &stream))

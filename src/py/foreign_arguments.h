@@ -8,4 +8,4 @@
 int cw_foreign_arguments_import(cw_arguments *arguments, const cw_parameter *parameter,
                                 PyObject *value, cw_py_array **array);
 // Makes the producers' streams wait for the launch.
-int cw_foreign_arguments_hand_back(cw_arguments *arguments);
+CW_APART int cw_foreign_arguments_hand_back(cw_arguments *arguments);

@@ -7,4 +7,4 @@
 int cw_host_arguments_add(cw_arguments *arguments, const cw_parameter *parameter,
                           PyArrayObject *host, CUdeviceptr *slot);
 int cw_host_arguments_upload(cw_arguments *arguments);
-int cw_host_arguments_download(cw_arguments *arguments);
+CW_APART int cw_host_arguments_download(cw_arguments *arguments);

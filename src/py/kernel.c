@@ -6,7 +6,7 @@
 #include "py/launch.h"
 #include "py/scope.h"
 
-static cw_function *load(cw_py_kernel *self, cw_context *context) {
+CW_APART static cw_function *load(cw_py_kernel *self, cw_context *context) {
     cw_allocation *module = cw_py_library_load(self->library, context);
     const char *symbol = module ? PyUnicode_AsUTF8(self->symbol) : NULL;
     if (!symbol)

@@ -68,7 +68,8 @@ static void shape_block(const long long extent[3], long long threads, unsigned b
     block[2] = (unsigned)z;
 }
 
-static int fit_grid(const cw_py_launch *self, cw_function *function, cw_geometry *geometry) {
+CW_APART static int fit_grid(const cw_py_launch *self, cw_function *function,
+                             cw_geometry *geometry) {
     if (!self->threads[0] || !self->threads[1] || !self->threads[2])
         return 0;
     if (!geometry->block[0]) {
@@ -100,8 +101,8 @@ int cw_py_launch_prepare(cw_py_launch *self, cw_context *context, cw_launch *lau
     return self->covers ? fit_grid(self, launch->function, &launch->geometry) : 0;
 }
 
-static PyObject *record(cw_py_launch *self, cw_py_stream *stream, PyObject *const *values,
-                        Py_ssize_t count) {
+CW_APART static PyObject *record(cw_py_launch *self, cw_py_stream *stream, PyObject *const *values,
+                                 Py_ssize_t count) {
     PyObject *tuple = PyTuple_New(count);
     for (Py_ssize_t i = 0; tuple && i < count; i++)
         PyTuple_SET_ITEM(tuple, i, Py_NewRef(values[i]));
@@ -109,8 +110,10 @@ static PyObject *record(cw_py_launch *self, cw_py_stream *stream, PyObject *cons
                              Py_BuildValue("{sOsN}", "launch", self, "args", tuple));
 }
 
-static PyObject *call(PyObject *callable, PyObject *const *values, size_t flagged_count,
-                      PyObject *keywords) {
+// Flattened, since the driver pushes this code out of the CPU's caches at each launch, so that
+// every instruction counts. What a plain launch does not need is kept apart with CW_APART.
+__attribute__((flatten)) static PyObject *call(PyObject *callable, PyObject *const *values,
+                                               size_t flagged_count, PyObject *keywords) {
     cw_py_launch *self = (cw_py_launch *)callable;
     if (keywords && PyTuple_GET_SIZE(keywords))
         return PyErr_Format(PyExc_TypeError,

@@ -27,6 +27,37 @@ static bool has_valid_size(const cw_parameter *parameter) {
     }
 }
 
+static bool is_made_of_pointee(const cw_parameter *parameter, PyArray_Descr *dtype) {
+    char kind = dtype->kind;
+    npy_intp size = PyDataType_ELSIZE(dtype);
+    if (dtype->type_num >= NPY_USERDEF) {
+        kind = strstr(dtype->typeobj->tp_name, "bfloat16") ? 'B' : '?';
+    } else if (kind == 'c') {
+        kind = 'f';
+        size /= 2;
+    } else if (kind == 'M' || kind == 'm') {
+        kind = 'i';
+    } else if (kind == 'U' || kind == 'S' || (kind == 'b' && parameter->pointee != 'b')) {
+        size = kind == 'U' ? 4 : 1;
+        kind = 'n';
+    }
+    bool both_integers = strchr("iun", kind) && strchr("iun", parameter->pointee);
+    return size == parameter->pointee_size &&
+           (kind == parameter->pointee ||
+            (both_integers && (kind == 'n' || parameter->pointee == 'n')));
+}
+
+static uint32_t list_number_types(const cw_parameter *parameter) {
+    uint32_t types = 0;
+    for (int type = 0; parameter->kind == CW_PARAMETER_POINTER && type <= NPY_HALF; type++) {
+        PyArray_Descr *dtype = PyTypeNum_ISNUMBER(type) ? PyArray_DescrFromType(type) : NULL;
+        if (dtype && (!parameter->pointee || is_made_of_pointee(parameter, dtype)))
+            types |= 1U << type;
+        Py_XDECREF(dtype);
+    }
+    return types;
+}
+
 static int read_fields(cw_parameter *parameter, PyObject *fields, PyObject *kernel_name,
                        Py_ssize_t index) {
     PyObject *name = NULL, *type = NULL;
@@ -44,6 +75,7 @@ static int read_fields(cw_parameter *parameter, PyObject *fields, PyObject *kern
                      kernel_name, name, kind, size);
         return -1;
     }
+    parameter->number_types = list_number_types(parameter);
     parameter->label =
         PyUnicode_FromFormat("%U: parameter %zd (%U %U)", kernel_name, index + 1, type, name);
     return parameter->label ? 0 : -1;
@@ -93,26 +125,6 @@ int cw_parameter_refuse(const cw_parameter *parameter, PyObject *error, const ch
     return -1;
 }
 
-static bool is_made_of_pointee(const cw_parameter *parameter, PyArray_Descr *dtype) {
-    char kind = dtype->kind;
-    npy_intp size = PyDataType_ELSIZE(dtype);
-    if (dtype->type_num >= NPY_USERDEF) {
-        kind = strstr(dtype->typeobj->tp_name, "bfloat16") ? 'B' : '?';
-    } else if (kind == 'c') {
-        kind = 'f';
-        size /= 2;
-    } else if (kind == 'M' || kind == 'm') {
-        kind = 'i';
-    } else if (kind == 'U' || kind == 'S' || (kind == 'b' && parameter->pointee != 'b')) {
-        size = kind == 'U' ? 4 : 1;
-        kind = 'n';
-    }
-    bool both_integers = strchr("iun", kind) && strchr("iun", parameter->pointee);
-    return size == parameter->pointee_size &&
-           (kind == parameter->pointee ||
-            (both_integers && (kind == 'n' || parameter->pointee == 'n')));
-}
-
 static int contradicts(const cw_leaf *leaf, void *parameter) {
     return !is_made_of_pointee(parameter, leaf->dtype);
 }
@@ -132,9 +144,8 @@ static void name_pointee(const cw_parameter *parameter, char *text, size_t size)
                       bits);
 }
 
-int cw_parameter_examine_dtype(const cw_parameter *parameter, PyArray_Descr *dtype,
-                               PyObject *value) {
-    if (is_made_of_pointee(parameter, dtype))
+int cw_parameter_check_dtype(const cw_parameter *parameter, PyArray_Descr *dtype, PyObject *value) {
+    if (!parameter->pointee || is_made_of_pointee(parameter, dtype))
         return 0;
     int verdict = cw_py_dtype_visit(dtype, contradicts, (void *)parameter);
     if (verdict != 1)

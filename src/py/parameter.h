@@ -22,6 +22,7 @@ typedef struct {
     // 'f' float, 'B' bfloat16, 'i' signed, 'u' unsigned, 'n' signless, 'b' bool; 0 takes any.
     char pointee;
     int pointee_size;
+    uint32_t number_types; // a bit for each of NumPy's type numbers that an array for it may have
     bool readonly;
     PyObject *label; // how errors name it and its kernel
 } cw_parameter;
@@ -31,17 +32,13 @@ int cw_parameter_init(cw_parameter *parameter, PyObject *record, PyObject *kerne
                       Py_ssize_t index);
 
 // Raises "<label> takes <takes>, but got <the value>. <advice>", and returns -1.
-__attribute__((cold)) int cw_parameter_refuse(const cw_parameter *parameter, PyObject *error,
-                                              const char *takes, PyObject *value,
-                                              const char *advice);
-int cw_parameter_examine_dtype(const cw_parameter *parameter, PyArray_Descr *dtype,
-                               PyObject *value);
-
+CW_COLD int cw_parameter_refuse(const cw_parameter *parameter, PyObject *error, const char *takes,
+                                PyObject *value, const char *advice);
 // Raises if the dtype of `value` contradicts the pointee type.
-static inline int cw_parameter_check_dtype(const cw_parameter *parameter, PyArray_Descr *dtype,
-                                           PyObject *value) {
-    bool is_pointee = dtype->kind == parameter->pointee && dtype->type_num < NPY_USERDEF &&
-                      PyDataType_ELSIZE(dtype) == parameter->pointee_size;
-    return is_pointee || !parameter->pointee ? 0
-                                             : cw_parameter_examine_dtype(parameter, dtype, value);
+int cw_parameter_check_dtype(const cw_parameter *parameter, PyArray_Descr *dtype, PyObject *value);
+
+// Whether it is a pointer, and the dtype is a kind of number that it is known to take.
+static inline bool cw_parameter_takes_numbers(const cw_parameter *parameter,
+                                              const PyArray_Descr *dtype) {
+    return (unsigned)dtype->type_num <= NPY_HALF && parameter->number_types >> dtype->type_num & 1;
 }

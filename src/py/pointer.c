@@ -11,7 +11,7 @@ static cw_py_stream *locate(PyObject *subject, CUdeviceptr *address) {
         cw_py_array *array = (cw_py_array *)subject;
         if (CW_RUN(cw_allocation_pin(array->view.allocation, CW_PIN_FIX)))
             return NULL;
-        *address = array->view.allocation->address + array->view.offset;
+        *address = cw_view_address(&array->view);
         return cw_py_pick_stream_in(NULL, cw_py_array_context(array), NULL);
     }
     if (PyArray_Check(subject)) {

@@ -60,7 +60,7 @@ static cw_py_stream *pick_for_device(PyObject *given, PyObject *device) {
     return default_stream(context ? context : cw_py_primary_context(ordinal));
 }
 
-cw_py_stream *cw_py_name_stream(PyObject *given, PyObject *device) {
+CW_APART static cw_py_stream *name_any_stream(PyObject *given, PyObject *device) {
     if (cw_py_is_given(device))
         return pick_for_device(given, device);
     if (given && Py_IS_TYPE(given, &cw_py_stream_type))
@@ -73,6 +73,19 @@ cw_py_stream *cw_py_name_stream(PyObject *given, PyObject *device) {
     if (current && cw_py_is_given(given))
         Py_SETREF(current, cw_py_stream_from(given, current->stream->context));
     return current;
+}
+
+// The usual cases come first, since every launch passes here.
+cw_py_stream *cw_py_name_stream(PyObject *given, PyObject *device) {
+    if (given && !device && Py_IS_TYPE(given, &cw_py_stream_type))
+        return (cw_py_stream *)Py_NewRef(given);
+    const cw_context *first = cw_context_primary_if_started(0);
+    if (given || device || !first || !first->legacy.wrapper)
+        return name_any_stream(given, device);
+    cw_py_stream *current = NULL;
+    if (find_scoped(&current))
+        return NULL;
+    return current ? current : (cw_py_stream *)Py_NewRef((PyObject *)first->legacy.wrapper);
 }
 
 cw_py_stream *cw_py_pick_stream(PyObject *given, PyObject *device) {

@@ -6,8 +6,7 @@
 
 #include "py/parameter.h"
 
-// Packs a Python float or int that plainly fits. It is inline because the driver's own launch
-// pushes this code out of the CPU's caches each time, so every line that is touched counts.
+// Packs a Python float or int that plainly fits, and declines all else.
 static inline bool cw_value_pack_plain(const cw_parameter *parameter, PyObject *value, void *slot) {
     if (PyFloat_CheckExact(value) && parameter->kind == CW_PARAMETER_FLOAT) {
         double real = PyFloat_AS_DOUBLE(value);

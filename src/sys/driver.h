@@ -24,7 +24,7 @@ const char *cw_driver_path(void);
 const char *cw_driver_error_name(int code);
 // Whether this result ends CUDA for the process.
 bool cw_driver_is_fatal(int code);
-__attribute__((cold)) void cw_driver_set_error(CUresult result, const char *function);
+CW_COLD void cw_driver_set_error(CUresult result, const char *function);
 
 static inline int cw_driver_check(CUresult result, const char *function) {
     if (result == CUDA_SUCCESS)

@@ -1,6 +1,10 @@
 // Failures below Python. A function that fails returns -1 or NULL and leaves the cause here.
 #pragma once
 
+// Keeps a function out of the code of its callers; the second is for those that report failures.
+#define CW_APART __attribute__((noinline))
+#define CW_COLD __attribute__((cold, noinline))
+
 typedef enum {
     CW_ERROR_STATE,  // cudawrap.Error
     CW_ERROR_DRIVER, // cudawrap.DriverError, and its two subclasses
@@ -23,8 +27,8 @@ typedef struct {
 // The calling thread's latest failure.
 cw_error *cw_error_last(void);
 
-__attribute__((cold, format(printf, 2, 3))) void cw_error_set(cw_error_kind kind,
-                                                              const char *format, ...);
+CW_COLD __attribute__((format(printf, 2, 3))) void cw_error_set(cw_error_kind kind,
+                                                                const char *format, ...);
 // Adds to the latest failure's message.
 __attribute__((format(printf, 1, 2))) void cw_error_append(const char *format, ...);
 
