@@ -13,7 +13,7 @@
 // Uploads that are queued behind other work take no more buffers than this.
 #define MAX_BUSY 8
 // Watching a flag sees a download end a microsecond sooner than asking the driver does.
-#define WATCH_NS 30000
+#define WATCH_NS 15000
 
 struct cw_bounce {
     cw_pinned_buffer buffer; // the bytes, and then the flag
@@ -105,15 +105,7 @@ int cw_bounce_upload(const cw_shipment *shipment, cw_access access, cw_stream *s
     return status;
 }
 
-static bool watch(const atomic_uint *flag, unsigned expected) {
-    for (uint64_t start = cw_clock_ns(); cw_clock_ns() - start < WATCH_NS;)
-        if (*flag == expected)
-            return true;
-    return false;
-}
-
-int cw_bounce_download(const cw_shipment *shipment, cw_access access, cw_stream *stream) {
-    size_t bytes = shipment->host_side.bytes;
+int cw_fetch_start(cw_fetch *fetch, cw_access access, cw_stream *stream) {
     cw_op op = {.stream = stream,
                 .accesses = &access,
                 .access_count = 1,
@@ -123,22 +115,53 @@ int cw_bounce_download(const cw_shipment *shipment, cw_access access, cw_stream 
     if (begin(&op, false, &bounce))
         return -1;
     char *buffer = bounce->buffer.start;
-    const atomic_uint *flag = (const atomic_uint *)(buffer + CW_SMALL_TRANSFER);
-    int status = CW_CALL(cuMemcpyDtoHAsync, buffer, device_address(access), bytes, stream->handle);
+    int status = CW_CALL(cuMemcpyDtoHAsync, buffer, device_address(access),
+                         access.span.end - access.span.begin, stream->handle);
     // Some virtual GPUs can't write flags; the mark serves then, and reports any real failure.
-    bool is_flagged =
-        status == 0 && cw_cu.cuStreamWriteValue32(stream->handle, (uintptr_t)flag,
-                                                  ++bounce->downloads, 0) == CUDA_SUCCESS;
-    if (cw_op_end(&op, status) || (!(is_flagged && watch(flag, bounce->downloads)) &&
-                                   cw_context_wait_mark(stream->context, op.mark))) {
-        put_back(bounce, op.mark);
-        return -1;
+    bool is_flagged = status == 0 && cw_cu.cuStreamWriteValue32(
+                                         stream->handle, (uintptr_t)(buffer + CW_SMALL_TRANSFER),
+                                         ++bounce->downloads, 0) == CUDA_SUCCESS;
+    status = cw_op_end(&op, status);
+    *fetch = (cw_fetch){buffer, bounce, op.mark, is_flagged, false};
+    if (status)
+        cw_fetch_end(fetch);
+    return status;
+}
+
+bool cw_fetch_watch(cw_fetch *fetch) {
+    const atomic_uint *flag = (const atomic_uint *)(fetch->bytes + CW_SMALL_TRANSFER);
+    uint64_t start = cw_clock_ns();
+    while (fetch->is_flagged && !(fetch->has_arrived = *flag == fetch->bounce->downloads) &&
+           cw_clock_ns() - start < WATCH_NS) {
     }
-    cw_swap_bytes(buffer, bytes, shipment->swap);
-    cw_unpack(&(cw_packing){&shipment->host_side, shipment->host, buffer, 0, bytes, false});
-    put_back(bounce, NULL);
-    cw_mark_release(op.mark);
-    return 0;
+    return fetch->has_arrived;
+}
+
+int cw_fetch_wait(cw_fetch *fetch) {
+    if (!cw_fetch_watch(fetch))
+        fetch->has_arrived = cw_context_wait_mark(fetch->mark->stream->context, fetch->mark) == 0;
+    return fetch->has_arrived ? 0 : -1;
+}
+
+void cw_fetch_end(const cw_fetch *fetch) {
+    put_back(fetch->bounce, fetch->has_arrived ? NULL : fetch->mark);
+    if (fetch->has_arrived)
+        cw_mark_release(fetch->mark);
+}
+
+int cw_bounce_download(const cw_shipment *shipment, cw_access access, cw_stream *stream) {
+    size_t bytes = shipment->host_side.bytes;
+    cw_fetch fetch;
+    if (cw_fetch_start(&fetch, access, stream))
+        return -1;
+    int status = cw_fetch_wait(&fetch);
+    if (status == 0) {
+        cw_swap_bytes(fetch.bytes, bytes, shipment->swap);
+        cw_unpack(
+            &(cw_packing){&shipment->host_side, shipment->host, fetch.bytes, 0, bytes, false});
+    }
+    cw_fetch_end(&fetch);
+    return status;
 }
 
 static cw_bounce *unlist_idle(cw_context *context) {

@@ -7,8 +7,6 @@
 #include "core/pool.h"
 #include "core/stream.h"
 
-typedef struct cw_bounce cw_bounce;
-
 struct cw_context {
     atomic_size_t refs;
     CUcontext handle;

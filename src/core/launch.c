@@ -37,32 +37,29 @@ int cw_function_allow(cw_function *function, const cw_geometry *geometry) {
 }
 
 // For a geometry with more than a grid and a block.
-CW_APART static int queue_special(const cw_launch *launch, CUstream stream) {
+CW_APART static int add_attributes(const cw_launch *launch, CUlaunchConfig *config) {
     const cw_geometry *geometry = &launch->geometry;
-    const unsigned *grid = geometry->grid, *block = geometry->block, *cluster = geometry->cluster;
-    CUlaunchAttribute attributes[2] = {0};
-    CUlaunchConfig config = {grid[0],  grid[1],          grid[2], block[0],   block[1],
-                             block[2], geometry->shared, stream,  attributes, 0};
-    if (cw_function_allow(launch->function, geometry))
-        return -1;
+    const unsigned *cluster = geometry->cluster;
     if (cluster[0])
-        attributes[config.numAttrs++] =
+        config->attrs[config->numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                 .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
     if (geometry->cooperative)
-        attributes[config.numAttrs++] =
+        config->attrs[config->numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    return CW_CALL(cuLaunchKernelEx, &config, launch->function->handle, launch->parameters, NULL);
+    return cw_function_allow(launch->function, geometry);
 }
 
 static int queue(const cw_launch *launch, CUstream stream) {
     const cw_geometry *geometry = &launch->geometry;
     const unsigned *grid = geometry->grid, *block = geometry->block;
-    if (geometry->cluster[0] || geometry->cooperative ||
-        (geometry->shared && !launch->function->allows_large_shared))
-        return queue_special(launch, stream);
-    return CW_CALL(cuLaunchKernel, launch->function->handle, grid[0], grid[1], grid[2], block[0],
-                   block[1], block[2], geometry->shared, stream, launch->parameters, NULL);
+    CUlaunchAttribute attributes[2];
+    CUlaunchConfig config = {grid[0],  grid[1],          grid[2], block[0],   block[1],
+                             block[2], geometry->shared, stream,  attributes, 0};
+    if ((geometry->shared || geometry->cluster[0] || geometry->cooperative) &&
+        add_attributes(launch, &config))
+        return -1;
+    return CW_CALL(cuLaunchKernelEx, &config, launch->function->handle, launch->parameters, NULL);
 }
 
 CW_COLD static int wait_and_blame(const cw_launch *launch, cw_stream *stream, cw_mark *mark) {

@@ -193,10 +193,14 @@ static int carry(cw_transfer *transfer) {
     return status;
 }
 
-static bool is_small(const cw_shipment *shipment) {
+static bool is_small(size_t bytes) {
     size_t limit = cw_staging_tuning.small_bytes;
-    return shipment->host_side.bytes <= (limit ? limit : CW_SMALL_TRANSFER) &&
-           !shipment->device_side.ndim && !shipment->device_is_host;
+    return bytes <= (limit ? limit : CW_SMALL_TRANSFER);
+}
+
+bool cw_transfer_is_plain(const cw_allocation *allocation, size_t bytes) {
+    return bytes && is_small(bytes) && allocation->memory != CW_MEMORY_PINNED &&
+           allocation->residence == CW_RESIDENT && !cw_pending_any();
 }
 
 static int bounce(const cw_shipment *shipment, cw_stream *stream, cw_allocation *allocation) {
@@ -216,7 +220,8 @@ static int run(cw_transfer *transfer) {
     if (shipment->host_side.bytes == 0)
         return 0;
     int state = issue_from_spill(transfer);
-    if (state == 0 && is_small(shipment))
+    if (state == 0 && is_small(shipment->host_side.bytes) && !shipment->device_side.ndim &&
+        !shipment->device_is_host)
         return bounce(shipment, transfer->stream, transfer->access.allocation);
     if (state < 0 || (state == 0 && issue(transfer)))
         return -1;
@@ -236,9 +241,7 @@ int cw_transfer_run(const cw_move *move, cw_stream *stream) {
     cw_allocation *allocation = move->device.allocation;
     cw_shipment shipment;
     plan(&shipment, move);
-    // With no other transfer to follow, a small one needs no record of its own.
-    if (shipment.host_side.bytes && is_small(&shipment) && allocation->residence == CW_RESIDENT &&
-        !cw_pending_any())
+    if (!shipment.device_side.ndim && cw_transfer_is_plain(allocation, shipment.host_side.bytes))
         return bounce(&shipment, stream, allocation);
     return create_and_run(move, stream);
 }

@@ -11,6 +11,10 @@ typedef struct {
     bool upload;
 } cw_move;
 
+// Whether this many adjacent bytes can go straight through a bounce buffer: they are few, and there
+// is no other transfer that they might have to follow. Does not block.
+bool cw_transfer_is_plain(const cw_allocation *allocation, size_t bytes);
+
 // The stream is in the array's context. Returns once the host memory is the caller's again.
 int cw_transfer_run(const cw_move *move, cw_stream *stream);
 // Returns at once. The host memory must live until the transfer is done.

@@ -12,6 +12,7 @@
 #include "sys/driver.h"
 
 typedef struct cw_allocation cw_allocation;
+typedef struct cw_bounce cw_bounce;
 typedef struct cw_context cw_context;
 typedef struct cw_graph cw_graph;
 typedef struct cw_mark cw_mark;
