@@ -14,6 +14,8 @@
 #define MAX_BUSY 8
 // Watching a flag sees a download end a microsecond sooner than asking the driver does.
 #define WATCH_NS 15000
+#define PREFETCHED (4 * CW_KIB)
+#define CACHE_LINE 64
 
 struct cw_bounce {
     cw_pinned_buffer buffer; // the bytes, and then the flag
@@ -77,7 +79,8 @@ static int begin(cw_op *op, bool is_upload, cw_bounce **taken) {
     return status;
 }
 
-int cw_bounce_upload(const cw_shipment *shipment, cw_access access, cw_stream *stream) {
+CW_APART CW_FLAT int cw_bounce_upload(const cw_shipment *shipment, cw_access access,
+                                      cw_stream *stream) {
     cw_context *context = stream->context;
     size_t bytes = shipment->host_side.bytes;
     cw_op op = {.stream = stream,
@@ -105,7 +108,7 @@ int cw_bounce_upload(const cw_shipment *shipment, cw_access access, cw_stream *s
     return status;
 }
 
-int cw_fetch_start(cw_fetch *fetch, cw_access access, cw_stream *stream) {
+CW_APART CW_FLAT int cw_fetch_start(cw_fetch *fetch, cw_access access, cw_stream *stream) {
     cw_op op = {.stream = stream,
                 .accesses = &access,
                 .access_count = 1,
@@ -115,14 +118,14 @@ int cw_fetch_start(cw_fetch *fetch, cw_access access, cw_stream *stream) {
     if (begin(&op, false, &bounce))
         return -1;
     char *buffer = bounce->buffer.start;
-    int status = CW_CALL(cuMemcpyDtoHAsync, buffer, device_address(access),
-                         access.span.end - access.span.begin, stream->handle);
+    size_t size = access.span.end - access.span.begin;
+    int status = CW_CALL(cuMemcpyDtoHAsync, buffer, device_address(access), size, stream->handle);
     // Some virtual GPUs can't write flags; the mark serves then, and reports any real failure.
     bool is_flagged = status == 0 && cw_cu.cuStreamWriteValue32(
                                          stream->handle, (uintptr_t)(buffer + CW_SMALL_TRANSFER),
                                          ++bounce->downloads, 0) == CUDA_SUCCESS;
     status = cw_op_end(&op, status);
-    *fetch = (cw_fetch){buffer, bounce, op.mark, is_flagged, false};
+    *fetch = (cw_fetch){buffer, size, bounce, op.mark, is_flagged, false};
     if (status)
         cw_fetch_end(fetch);
     return status;
@@ -133,6 +136,9 @@ bool cw_fetch_watch(cw_fetch *fetch) {
     uint64_t start = cw_clock_ns();
     while (fetch->is_flagged && !(fetch->has_arrived = *flag == fetch->bounce->downloads) &&
            cw_clock_ns() - start < WATCH_NS) {
+        // The bytes land well before the flag, so they can be in the cache by then.
+        for (size_t line = 0; line < CW_MIN(fetch->size, PREFETCHED); line += CACHE_LINE)
+            __builtin_prefetch(fetch->bytes + line);
     }
     return fetch->has_arrived;
 }

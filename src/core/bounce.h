@@ -13,6 +13,7 @@ int cw_bounce_download(const cw_shipment *shipment, cw_access access, cw_stream 
 // A download in steps, for a caller that has something to do while the bytes are on their way.
 typedef struct {
     char *bytes;
+    size_t size;
     cw_bounce *bounce;
     cw_mark *mark;
     bool is_flagged, has_arrived;

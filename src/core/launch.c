@@ -59,7 +59,13 @@ static int queue(const cw_launch *launch, CUstream stream) {
     if ((geometry->shared || geometry->cluster[0] || geometry->cooperative) &&
         add_attributes(launch, &config))
         return -1;
-    return CW_CALL(cuLaunchKernelEx, &config, launch->function->handle, launch->parameters, NULL);
+    cw_function *function = launch->function;
+    if (!function->block_size)
+        return CW_CALL(cuLaunchKernelEx, &config, function->handle, launch->parameters, NULL);
+    // The driver is quicker to take one block than each parameter by itself.
+    void *whole[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, launch->parameters[0],
+                     CU_LAUNCH_PARAM_BUFFER_SIZE, &function->block_size, CU_LAUNCH_PARAM_END};
+    return CW_CALL(cuLaunchKernelEx, &config, function->handle, NULL, whole);
 }
 
 CW_COLD static int wait_and_blame(const cw_launch *launch, cw_stream *stream, cw_mark *mark) {

@@ -20,7 +20,7 @@ typedef struct {
     cw_function *function;
     const char *name;
     cw_geometry geometry;
-    void **parameters;
+    void **parameters;   // point to the slots that the function was found with
     cw_access *accesses; // with room for one more, the module
     size_t access_count;
     cw_relocation *relocations;

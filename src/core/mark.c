@@ -13,12 +13,9 @@ static void destroy(cw_mark *mark) {
     free(mark);
 }
 
-static cw_mark *take(cw_spare_marks *spares) {
-    cw_mark *mark = atomic_exchange(&spares->latest, NULL);
-    if (mark)
-        return mark;
+CW_APART static cw_mark *take_listed(cw_spare_marks *spares) {
     pthread_mutex_lock(&spares->lock);
-    mark = spares->first;
+    cw_mark *mark = spares->first;
     if (mark) {
         spares->first = mark->next_spare;
         spares->count--;
@@ -36,10 +33,12 @@ static cw_mark *take(cw_spare_marks *spares) {
     return mark;
 }
 
-static void put_back(cw_spare_marks *spares, cw_mark *mark) {
-    mark = atomic_exchange(&spares->latest, mark);
-    if (!mark)
-        return;
+static cw_mark *take(cw_spare_marks *spares) {
+    cw_mark *mark = atomic_exchange(&spares->latest, NULL);
+    return mark ? mark : take_listed(spares);
+}
+
+CW_APART static void list(cw_spare_marks *spares, cw_mark *mark) {
     pthread_mutex_lock(&spares->lock);
     bool kept = spares->count < MAX_SPARES || cw_runtime_in_callback();
     if (kept) {
@@ -50,6 +49,12 @@ static void put_back(cw_spare_marks *spares, cw_mark *mark) {
     pthread_mutex_unlock(&spares->lock);
     if (!kept)
         destroy(mark);
+}
+
+static void put_back(cw_spare_marks *spares, cw_mark *mark) {
+    cw_mark *displaced = atomic_exchange(&spares->latest, mark);
+    if (displaced)
+        list(spares, displaced);
 }
 
 cw_mark *cw_mark_record(cw_stream *stream) {

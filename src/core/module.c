@@ -59,10 +59,12 @@ int cw_module_find_global(cw_allocation *module, const char *symbol, CUdeviceptr
     return 0;
 }
 
-static int check_sizes(CUfunction handle, const char *symbol, const size_t *sizes, size_t count) {
+static int compare_slots(cw_function *function, const char *symbol, const cw_slot *slots,
+                         size_t count) {
+    bool lie_alike = count > 0;
     for (size_t i = 0; i <= count; i++) {
         size_t offset = 0, size = 0;
-        CUresult result = cw_cu.cuFuncGetParamInfo(handle, i, &offset, &size);
+        CUresult result = cw_cu.cuFuncGetParamInfo(function->handle, i, &offset, &size);
         bool exists = result != CUDA_ERROR_INVALID_VALUE;
         if (exists && cw_driver_check(result, "cuFuncGetParamInfo"))
             return -1;
@@ -70,16 +72,18 @@ static int check_sizes(CUfunction handle, const char *symbol, const size_t *size
             return CW_FAIL(CW_ERROR_VALUE,
                            "the compiled kernel %s has %s parameters than the %zu of its signature",
                            symbol, exists ? "more" : "fewer", count);
-        if (exists && size != sizes[i])
+        if (exists && size != slots[i].size)
             return CW_FAIL(CW_ERROR_VALUE,
                            "parameter %zu of the compiled kernel %s has %zu bytes, but %zu in its "
                            "signature",
-                           i + 1, symbol, size, sizes[i]);
+                           i + 1, symbol, size, slots[i].size);
+        lie_alike &= !exists || offset == slots[i].offset;
     }
+    function->block_size = lie_alike ? slots[count - 1].offset + slots[count - 1].size : 0;
     return 0;
 }
 
-int cw_module_find_function(cw_allocation *module, const char *symbol, const size_t *sizes,
+int cw_module_find_function(cw_allocation *module, const char *symbol, const cw_slot *slots,
                             size_t count, cw_function *function) {
     cw_entry entry;
     if (cw_context_enter(module->context, &entry))
@@ -87,7 +91,7 @@ int cw_module_find_function(cw_allocation *module, const char *symbol, const siz
     *function = (cw_function){.module = module};
     int status = check_found(cw_cu.cuModuleGetFunction(&function->handle, module->owner, symbol),
                              "cuModuleGetFunction", "kernel", symbol) ||
-                 check_sizes(function->handle, symbol, sizes, count);
+                 compare_slots(function, symbol, slots, count);
     cw_context_leave(&entry);
     return status ? -1 : 0;
 }

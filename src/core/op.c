@@ -18,8 +18,15 @@ static int check_residence(const cw_op *op) {
     return state;
 }
 
+static bool is_ready(const cw_op *op) {
+    bool ready = !cw_pending_any();
+    for (size_t i = 0; i < op->access_count; i++)
+        ready &= op->accesses[i].allocation->residence == CW_RESIDENT;
+    return ready;
+}
+
 // Needs the lock, and keeps it only if it succeeds. Waiting drops it, so all is checked anew.
-static int wait_until_ready(cw_op *op) {
+CW_APART static int wait_until_ready(cw_op *op) {
     cw_context *context = op->stream->context;
     cw_claim claim = {
         .stream = op->stream, .accesses = op->accesses, .access_count = op->access_count};
@@ -59,7 +66,7 @@ static int order(cw_op *op) {
 }
 
 // Another library's graph will use these addresses whenever it likes.
-static void fix_operands(const cw_op *op) {
+CW_APART static void fix_operands(const cw_op *op) {
     for (size_t i = 0; i < op->access_count; i++) {
         op->accesses[i].allocation->fixed = true;
         cw_pool_touch(op->accesses[i].allocation);
@@ -95,8 +102,8 @@ static bool is_routine(const cw_op *op) {
 }
 
 // The rest of beginning an operation that is not routine.
-CW_APART static int prepare(cw_op *op) {
-    if (wait_until_ready(op)) {
+CW_APART CW_FLAT static int prepare(cw_op *op) {
+    if (!is_ready(op) && wait_until_ready(op)) {
         cw_context_leave(&op->entry);
         return -1;
     }
@@ -135,7 +142,7 @@ void cw_op_abandon(cw_op *op) {
 }
 
 // Work that failed may have been queued in part, so it is recorded too.
-CW_APART static int record(cw_op *op, int status) {
+CW_APART CW_FLAT static int record(cw_op *op, int status) {
     bool marks_work = op->stream->context->marks_work;
     cw_mark *mark = NULL;
     if ((op->wants_mark || (marks_work && op->access_count)) &&
@@ -149,7 +156,7 @@ CW_APART static int record(cw_op *op, int status) {
             cw_uses_renew(&access->allocation->uses, mark);
         else if (!op->routine && access->span.begin < access->span.end)
             cw_uses_add(&access->allocation->uses, access->span, mark);
-        cw_pool_touch(access->allocation);
+        cw_pool_note_use(access->allocation);
     }
     if (op->wants_mark && status == 0)
         op->mark = mark;

@@ -63,4 +63,4 @@ int cw_pending_wait_turn(cw_transfer *transfer);
 void cw_pending_finish(cw_transfer *transfer);
 
 // Fails, once, with the error of a transfer on the stream that failed with no one looking.
-int cw_pending_report_failure(cw_stream *stream);
+CW_APART int cw_pending_report_failure(cw_stream *stream);

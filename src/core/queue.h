@@ -39,7 +39,7 @@ int cw_thread_start(void *(*main)(void *), void *argument);
 
 // The janitor is the queue for clean-up that may block. Its tasks may free themselves.
 // Both of these leak if no thread can be started, and in a forked child or at exit.
-void cw_janitor_defer(cw_task *task);
+CW_APART void cw_janitor_defer(cw_task *task);
 // Runs the task at once if this thread may call the driver.
-void cw_janitor_run(cw_task *task);
+CW_APART void cw_janitor_run(cw_task *task);
 int cw_janitor_wait(void);

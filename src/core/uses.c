@@ -67,9 +67,7 @@ int cw_uses_order(cw_uses *uses, cw_span span, cw_stream *stream) {
     return 0;
 }
 
-int cw_uses_reserve(cw_uses *uses, size_t extra) {
-    if (uses->count + extra <= uses->capacity)
-        return 0;
+CW_APART static int grow(cw_uses *uses, size_t extra) {
     if (uses->count >= PRUNE_FROM) {
         cw_entry queries = {0};
         cw_context_relax(&queries);
@@ -92,6 +90,10 @@ int cw_uses_reserve(cw_uses *uses, size_t extra) {
     return 0;
 }
 
+int cw_uses_reserve(cw_uses *uses, size_t extra) {
+    return uses->count + extra <= uses->capacity ? 0 : grow(uses, extra);
+}
+
 // Whether reaching `later` means that `earlier` has been reached too.
 static bool in_line(const cw_mark *earlier, const cw_mark *later) {
     if (!earlier || !later)
@@ -100,7 +102,7 @@ static bool in_line(const cw_mark *earlier, const cw_mark *later) {
 }
 
 // Merges the stream's oldest two reads, or its oldest two writes, into the later of them.
-static void merge_oldest(cw_uses *uses, const cw_mark *mark) {
+CW_APART static void merge_oldest(cw_uses *uses, const cw_mark *mark) {
     size_t oldest[2] = {SIZE_MAX, SIZE_MAX};
     for (size_t i = 0; i < uses->count; i++) {
         cw_span *span = &uses->items[i].span;

@@ -26,7 +26,7 @@ void cw_uses_clear(cw_uses *uses);
 void cw_uses_forget_work(cw_uses *uses);
 
 // Fails, once, if an upload failed with no one looking.
-int cw_uses_report_failure(cw_uses *uses);
+CW_APART int cw_uses_report_failure(cw_uses *uses);
 void cw_uses_set_failure(cw_uses *uses, cw_transfer *failed_or_null);
 
 // Whether the record stands for this work already, while the legacy stream is the only one. A use

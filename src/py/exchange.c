@@ -142,7 +142,7 @@ static PyObject *fetch_into_new(const cw_py_array *self, cw_stream *stream) {
         return NULL;
     PyArrayObject *host = cw_py_host_result(&self->view.layout, self->dtype, stream->context);
     if (host && (cw_fetch_watch(&fetch) || CW_RUN(cw_fetch_wait(&fetch)) == 0))
-        memcpy(PyArray_DATA(host), fetch.bytes, self->span.end - self->span.begin);
+        memcpy(PyArray_DATA(host), fetch.bytes, fetch.size);
     else
         Py_CLEAR(host);
     cw_fetch_end(&fetch);

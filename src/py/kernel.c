@@ -6,20 +6,22 @@
 #include "py/launch.h"
 #include "py/scope.h"
 
+#define WIDEST_ALIGNMENT 16
+
 CW_APART static cw_function *load(cw_py_kernel *self, cw_context *context) {
     cw_allocation *module = cw_py_library_load(self->library, context);
     const char *symbol = module ? PyUnicode_AsUTF8(self->symbol) : NULL;
     if (!symbol)
         return NULL;
     cw_loaded_function *loaded = PyMem_Malloc(sizeof *loaded);
-    size_t *sizes = PyMem_Calloc(self->parameter_count, sizeof *sizes);
-    for (size_t i = 0; sizes && i < self->parameter_count; i++)
-        sizes[i] = self->parameters[i].size;
-    int status = loaded && sizes
-                     ? CW_RUN(cw_module_find_function(module, symbol, sizes, self->parameter_count,
+    cw_slot *slots = PyMem_Calloc(self->parameter_count, sizeof *slots);
+    for (size_t i = 0; slots && i < self->parameter_count; i++)
+        slots[i] = (cw_slot){self->parameters[i].offset, self->parameters[i].size};
+    int status = loaded && slots
+                     ? CW_RUN(cw_module_find_function(module, symbol, slots, self->parameter_count,
                                                       &loaded->function))
                      : cw_py_check(CW_FAIL_NO_MEMORY());
-    PyMem_Free(sizes);
+    PyMem_Free(slots);
     if (status) {
         PyMem_Free(loaded);
         return NULL;
@@ -57,10 +59,12 @@ static int read_parameters(cw_py_kernel *self) {
         if (cw_parameter_init(parameter, PyTuple_GET_ITEM(self->records, i), self->name, i))
             return -1;
         self->parameter_count++;
-        // The driver copies each value by itself, so this need not be the kernel's own layout.
-        parameter->offset = self->packed_size;
-        self->packed_size += (parameter->size + 7) / 8 * 8;
+        // The kernel's own layout, unless a struct is aligned otherwise than its size suggests.
+        size_t alignment = (size_t)1 << __builtin_ctzll(parameter->size | WIDEST_ALIGNMENT);
+        parameter->offset = self->packed_size + (-self->packed_size & (alignment - 1));
+        self->packed_size = parameter->offset + parameter->size;
     }
+    self->packed_size += -self->packed_size & (WIDEST_ALIGNMENT - 1);
     return 0;
 }
 

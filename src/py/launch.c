@@ -110,10 +110,8 @@ CW_APART static PyObject *record(cw_py_launch *self, cw_py_stream *stream, PyObj
                              Py_BuildValue("{sOsN}", "launch", self, "args", tuple));
 }
 
-// Flattened, since the driver pushes this code out of the CPU's caches at each launch, so that
-// every instruction counts. What a plain launch does not need is kept apart with CW_APART.
-__attribute__((flatten)) static PyObject *call(PyObject *callable, PyObject *const *values,
-                                               size_t flagged_count, PyObject *keywords) {
+CW_FLAT static PyObject *call(PyObject *callable, PyObject *const *values, size_t flagged_count,
+                              PyObject *keywords) {
     cw_py_launch *self = (cw_py_launch *)callable;
     if (keywords && PyTuple_GET_SIZE(keywords))
         return PyErr_Format(PyExc_TypeError,

@@ -22,8 +22,11 @@ static inline bool cw_value_pack_plain(const cw_parameter *parameter, PyObject *
         (parameter->size != 4 && parameter->size != 8))
         return false;
     int overflow = 0;
-    // Slots are whole 8-byte words, and the low bytes come first.
-    long long number = *(long long *)slot = PyLong_AsLongLongAndOverflow(value, &overflow);
+    long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (parameter->size == 4)
+        *(int32_t *)slot = (int32_t)number;
+    else
+        *(int64_t *)slot = number;
     return number >= 0 && number <= INT32_MAX;
 }
 

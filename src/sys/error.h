@@ -1,9 +1,7 @@
 // Failures below Python. A function that fails returns -1 or NULL and leaves the cause here.
 #pragma once
 
-// Keeps a function out of the code of its callers; the second is for those that report failures.
-#define CW_APART __attribute__((noinline))
-#define CW_COLD __attribute__((cold, noinline))
+#include "sys/inlining.h"
 
 typedef enum {
     CW_ERROR_STATE,  // cudawrap.Error

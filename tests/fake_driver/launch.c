@@ -70,11 +70,28 @@ CUresult fake_launch_check(fake_launch *launch) {
     return check_geometry(function, &launch->geometry);
 }
 
+// Stricter than the driver: the pointer comes first, and the size is exactly that of the
+// parameters.
+static CUresult take_block(fake_launch *launch, const fake_function *function, void **extra) {
+    if (extra[0] != CU_LAUNCH_PARAM_BUFFER_POINTER || extra[2] != CU_LAUNCH_PARAM_BUFFER_SIZE ||
+        extra[4] != CU_LAUNCH_PARAM_END || *(size_t *)extra[3] != function->parameter_bytes)
+        return CUDA_ERROR_INVALID_VALUE;
+    launch->parameters = fake_heap_allocate(function->parameter_bytes);
+    for (size_t i = 0; i < function->parameter_count; i++) {
+        size_t offset = function->parameters[i].offset;
+        memcpy(launch->parameters + offset, (char *)extra[1] + offset,
+               function->parameters[i].size);
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult fake_launch_prepare(fake_launch *launch, void **arguments, void **extra) {
-    CUresult status = extra ? CUDA_ERROR_NOT_SUPPORTED : fake_launch_check(launch);
+    CUresult status = fake_launch_check(launch);
     if (status)
         return status;
     const fake_function *function = fake_object_find(launch->function, KIND_FUNCTION);
+    if (extra)
+        return arguments ? CUDA_ERROR_INVALID_VALUE : take_block(launch, function, extra);
     if (function->parameter_count && !arguments)
         return CUDA_ERROR_INVALID_VALUE;
     launch->parameters = fake_heap_allocate(function->parameter_bytes);
