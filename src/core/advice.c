@@ -22,19 +22,10 @@ static int explain(int status) {
     return status;
 }
 
-// An operation with an empty span waits for nothing, and keeps the memory from being freed.
-static int hold(cw_op *op, cw_access *nothing) {
-    *op = (cw_op){.stream = &nothing->allocation->context->legacy,
-                  .accesses = nothing,
-                  .access_count = 1,
-                  .defers = true};
-    return cw_op_begin(op);
-}
-
 int cw_managed_advise(cw_access range, CUmem_advise advice, int location) {
     cw_op op;
     cw_access nothing = {.allocation = range.allocation};
-    if (hold(&op, &nothing))
+    if (cw_op_hold(&op, &nothing))
         return -1;
     int status = size_of(range) ? CW_CALL(cuMemAdvise, start_of(range), size_of(range), advice,
                                           place_of(location))
@@ -71,7 +62,7 @@ int cw_managed_read_attributes(cw_access range, cw_range_attributes *attributes,
         accessed_by[i] = CU_DEVICE_INVALID;
     cw_op op;
     cw_access nothing = {.allocation = range.allocation};
-    if (hold(&op, &nothing))
+    if (cw_op_hold(&op, &nothing))
         return -1;
     int status = 0;
     for (size_t i = 0; status == 0 && size_of(range) && i < sizeof queries / sizeof *queries; i++)

@@ -5,6 +5,7 @@
 
 #include "core/addresses.h"
 #include "core/context.h"
+#include "core/idle.h"
 #include "core/op.h"
 #include "core/pending.h"
 #include "core/runtime.h"
@@ -100,13 +101,6 @@ static void destroy(cw_allocation *allocation) {
     free(allocation);
 }
 
-static bool has_capture(cw_context *context) {
-    pthread_mutex_lock(&context->lock);
-    int captures = context->pool.captures;
-    pthread_mutex_unlock(&context->lock);
-    return captures != 0;
-}
-
 // Freeing managed memory waits for the device by itself, but unpinning does not promise to.
 static bool must_wait_for_device(const cw_allocation *allocation) {
     return allocation->exported_to_gpu && !allocation->foreign &&
@@ -124,7 +118,7 @@ static int wait_for_consumers(const cw_allocation *allocation) {
 static void give_back(cw_task *task) {
     cw_allocation *allocation = CW_CONTAINER(task, cw_allocation, teardown);
     // That wait would ruin a capture, whose thread may in turn be waiting for the janitor.
-    if (must_wait_for_device(allocation) && has_capture(allocation->context)) {
+    if (must_wait_for_device(allocation) && cw_context_has_capture(allocation->context)) {
         nanosleep(&(struct timespec){.tv_nsec = CAPTURE_POLL_NS}, NULL);
         cw_janitor_defer(task);
         return;
@@ -252,13 +246,9 @@ int cw_allocation_free(cw_allocation *allocation) {
 }
 
 int cw_allocation_pin(cw_allocation *allocation, cw_pin pin) {
-    // An empty span conflicts with nothing, so the operation only makes it resident.
-    cw_access access = {.allocation = allocation};
-    cw_op op = {.stream = &allocation->context->legacy,
-                .accesses = &access,
-                .access_count = 1,
-                .defers = true};
-    if (cw_op_begin(&op))
+    cw_op op;
+    cw_access nothing = {.allocation = allocation};
+    if (cw_op_hold(&op, &nothing))
         return -1;
     int status = cw_addresses_list(allocation);
     if (status == 0) {

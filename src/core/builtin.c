@@ -114,11 +114,14 @@ void cw_builtin_plan_copy(cw_builtin_call *call, const cw_context *context,
         choose(call, context->builtins.copy, UNITS_PER_BLOCK);
 }
 
-void cw_builtin_plan_fill(cw_builtin_call *call, const cw_context *context,
-                          const cw_pairing *pairing, CUdeviceptr dst, const void *item) {
+void cw_builtin_plan_fill(cw_builtin_call *call, const cw_context *context, const cw_layout *layout,
+                          CUdeviceptr dst, const void *item) {
     *call = (cw_builtin_call){0};
-    memcpy(call->pattern.bytes, item, (size_t)pairing->run);
-    describe(&call->walk, pairing, dst, 0, 0, pairing->bytes);
+    static const int64_t no_strides[CW_MAX_DIMS];
+    cw_pairing pairing;
+    cw_pairing_init(&pairing, layout, no_strides, false);
+    memcpy(call->pattern.bytes, item, layout->itemsize);
+    describe(&call->walk, &pairing, dst, 0, 0, pairing.bytes);
     choose(call, context->builtins.fill, UNITS_PER_BLOCK);
 }
 
@@ -129,10 +132,10 @@ int cw_builtin_copy(cw_context *context, const cw_pairing *pairing, CUdeviceptr 
     return launch(&call, stream);
 }
 
-int cw_builtin_fill(cw_context *context, const cw_pairing *pairing, CUdeviceptr dst,
-                    const void *item, CUstream stream) {
+int cw_builtin_fill(cw_context *context, const cw_layout *layout, CUdeviceptr dst, const void *item,
+                    CUstream stream) {
     cw_builtin_call call;
-    cw_builtin_plan_fill(&call, context, pairing, dst, item);
+    cw_builtin_plan_fill(&call, context, layout, dst, item);
     return launch(&call, stream);
 }
 

@@ -25,15 +25,15 @@ typedef struct {
 // What the next two would launch. These need the kernels loaded, and do not block.
 void cw_builtin_plan_copy(cw_builtin_call *call, const cw_context *context,
                           const cw_pairing *pairing, CUdeviceptr dst, CUdeviceptr src);
-void cw_builtin_plan_fill(cw_builtin_call *call, const cw_context *context,
-                          const cw_pairing *pairing, CUdeviceptr dst, const void *item);
+void cw_builtin_plan_fill(cw_builtin_call *call, const cw_context *context, const cw_layout *layout,
+                          CUdeviceptr dst, const void *item);
 
 // These need the kernels loaded and the context entered. Addresses are those of first elements.
 int cw_builtin_copy(cw_context *context, const cw_pairing *pairing, CUdeviceptr dst,
                     CUdeviceptr src, CUstream stream);
-// The pairing's src strides are all 0, and its run is at most CW_FILL_BYTES.
-int cw_builtin_fill(cw_context *context, const cw_pairing *pairing, CUdeviceptr dst,
-                    const void *item, CUstream stream);
+// The item has at most CW_FILL_BYTES.
+int cw_builtin_fill(cw_context *context, const cw_layout *layout, CUdeviceptr dst, const void *item,
+                    CUstream stream);
 // Moves the packed bytes [first, first + count) between a pinned buffer and the device side.
 int cw_builtin_stage(const cw_shipment *shipment, char *buffer, size_t first, size_t count,
                      CUstream stream);

@@ -67,8 +67,3 @@ void cw_context_leave(const cw_entry *entry);
 int cw_context_start_marking(cw_context *context);
 // Enters the context and waits for the mark, which may be NULL.
 int cw_context_wait_mark(cw_context *context, cw_mark *mark);
-// The driver's wait for the whole context, made so that Ctrl-C ends it. Needs the context entered.
-// Gives 1, with the failure set, if it did not wait because that would ruin a capture.
-int cw_context_wait_idle(cw_context *context);
-// Waits for all work in the context, other libraries' too, and for its transfers and callbacks.
-int cw_context_synchronize(cw_context *context);

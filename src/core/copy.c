@@ -83,13 +83,10 @@ static int queue_memset(CUdeviceptr start, const void *item, size_t period, size
 
 // The item travels in the kernel's parameters, a piece at a time.
 static int queue_fill(const cw_view *dst, const char *item, cw_stream *stream) {
-    static const int64_t no_strides[CW_MAX_DIMS];
     cw_layout piece = dst->layout;
     for (size_t done = 0; done < dst->layout.itemsize; done += piece.itemsize) {
         piece.itemsize = CW_MIN(dst->layout.itemsize - done, CW_FILL_BYTES);
-        cw_pairing pairing;
-        cw_pairing_init(&pairing, &piece, no_strides, false);
-        if (cw_builtin_fill(stream->context, &pairing, cw_view_address(dst) + done, item + done,
+        if (cw_builtin_fill(stream->context, &piece, cw_view_address(dst) + done, item + done,
                             stream->handle))
             return -1;
     }

@@ -43,7 +43,7 @@ CW_APART static int wait_until_ready(cw_op *op) {
         pthread_mutex_lock(&context->lock);
         // The turn is kept until here, so that no one spills the operands again first.
         if (!blocked)
-            cw_pool_end_turn(&context->pool);
+            cw_turn_end(&context->pool.turn);
     }
 }
 
@@ -179,6 +179,14 @@ int cw_op_end(cw_op *op, int status) {
     if (op->fenced && status == 0)
         return cw_capture_fence(op->stream, op->accesses, op->access_count) < 0 ? -1 : 0;
     return status;
+}
+
+int cw_op_hold(cw_op *op, const cw_access *nothing) {
+    *op = (cw_op){.stream = &nothing->allocation->context->legacy,
+                  .accesses = nothing,
+                  .access_count = 1,
+                  .defers = true};
+    return cw_op_begin(op);
 }
 
 int cw_op_fence(cw_stream *stream, const cw_access *accesses, size_t count) {

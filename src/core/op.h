@@ -30,6 +30,10 @@ int cw_op_end(cw_op *op, int status);
 int cw_op_record(cw_op *op, int status);
 void cw_op_abandon(cw_op *op);
 
+// Begins an operation that is ordered after nothing, and only keeps the allocation resident until
+// cw_op_abandon. The access has an empty span.
+int cw_op_hold(cw_op *op, const cw_access *nothing);
+
 // Begins and ends an operation, for work that is queued by someone else. Called before that work
 // it orders it, and called after it, it records it.
 int cw_op_fence(cw_stream *stream, const cw_access *accesses, size_t count);

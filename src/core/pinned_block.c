@@ -8,7 +8,7 @@
 #include "core/pinned.h"
 #include "core/pointer.h"
 #include "core/runtime.h"
-#include "core/wait.h"
+#include "core/turn.h"
 
 struct cw_pinned_block {
     cw_span addresses;
@@ -17,17 +17,14 @@ struct cw_pinned_block {
     cw_link link;
 };
 
-// Not a mutex, since it is held while waiting. It guards the list and the depths.
-static atomic_bool busy;
+// Guards the list and the depths.
+static cw_turn turn;
 static cw_link blocks = {&blocks, &blocks};
 
-static int try_turn(void *unused) {
-    (void)unused;
-    return !atomic_exchange(&busy, true);
-}
-
 static int take_turn(void) {
-    return cw_runtime_check() ? -1 : cw_wait_until(try_turn, NULL);
+    if (cw_runtime_check())
+        return -1;
+    return cw_turn_take(&turn, "a signal handler used pinned() while it was leaving another block");
 }
 
 static int fail_overlap(void) {
@@ -95,7 +92,7 @@ int cw_pinned_block_enter(cw_span addresses, cw_context *user, cw_pinned_block *
     if (take_turn())
         return -1;
     int status = enter(addresses, user, block);
-    busy = false;
+    cw_turn_end(&turn);
     return status;
 }
 
@@ -132,6 +129,6 @@ int cw_pinned_block_leave(cw_pinned_block *block) {
         cw_link_remove(&block->link);
         free(block);
     }
-    busy = false;
+    cw_turn_end(&turn);
     return status;
 }

@@ -3,23 +3,17 @@
 #include <stdlib.h>
 
 #include "core/context.h"
+#include "core/idle.h"
 #include "core/runtime.h"
 #include "core/spill.h"
 #include "core/victim.h"
-#include "core/wait.h"
-
-#define MAX_SPARES 16
-#define MAX_SPARE_BYTES (256 * CW_MIB)
-#define MAX_QUARANTINED 4096
-// The quarantine may hold this share of the device before an allocation waits to empty it.
-#define QUARANTINE_SHARE 16
 
 int cw_pool_init(cw_context *context) {
     cw_pool *pool = &context->pool;
     pool->limit = pool->spill_limit = CW_DEFAULT_LIMIT;
     cw_link_init(&pool->spillable);
-    cw_link_init(&pool->spares);
-    cw_link_init(&pool->quarantine);
+    cw_link_init(&pool->spares.allocations);
+    cw_link_init(&pool->quarantine.allocations);
     CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                  .location.type = CU_MEM_LOCATION_TYPE_DEVICE,
                                  .location.id = context->device};
@@ -38,12 +32,7 @@ int cw_pool_init(cw_context *context) {
 
 void cw_pool_destroy(cw_context *context) {
     cw_pool *pool = &context->pool;
-    for (cw_link *link = pool->quarantine.next; pool->quarantine_count; pool->quarantine_count--) {
-        cw_allocation *allocation = CW_CONTAINER(link, cw_allocation, link);
-        link = link->next;
-        cw_cu.cuMemFreeAsync(allocation->address, pool->idle_stream);
-        free(allocation);
-    }
+    cw_quarantine_destroy(context);
     if (pool->idle_stream) {
         cw_cu.cuStreamSynchronize(pool->idle_stream);
         cw_cu.cuStreamDestroy(pool->idle_stream);
@@ -79,18 +68,25 @@ void cw_pool_touch(cw_allocation *allocation) {
                                           allocation->size && allocation->residence == CW_RESIDENT);
 }
 
-static bool fits_limit(const cw_pool *pool, size_t size) {
+bool cw_pool_has_room(const cw_pool *pool, size_t size) {
     return size <= pool->limit && pool->in_use <= pool->limit - size;
 }
 
-static void count_in(cw_pool *pool, size_t size) {
+void cw_pool_count_in(cw_pool *pool, size_t size) {
     pool->in_use += size;
     pool->peak = CW_MAX(pool->peak, pool->in_use);
 }
 
+void cw_pool_count_out(cw_allocation *allocation) {
+    cw_pool *pool = &allocation->context->pool;
+    cw_pool_set_spillable(allocation, false);
+    pool->in_use -= allocation->size;
+    pool->retired++;
+}
+
 int cw_pool_place(cw_allocation *allocation, CUstream stream) {
     cw_pool *pool = &allocation->context->pool;
-    if (!fits_limit(pool, allocation->size))
+    if (!cw_pool_has_room(pool, allocation->size))
         return 0;
     CUresult result =
         cw_cu.cuMemAllocFromPoolAsync(&allocation->address, allocation->size, pool->handle, stream);
@@ -98,7 +94,7 @@ int cw_pool_place(cw_allocation *allocation, CUstream stream) {
         return 0;
     if (cw_driver_check(result, "cuMemAllocFromPoolAsync"))
         return -1;
-    count_in(pool, allocation->size);
+    cw_pool_count_in(pool, allocation->size);
     return 1;
 }
 
@@ -140,22 +136,9 @@ int cw_pool_vacate(cw_allocation *allocation) {
     return 0;
 }
 
-// The record lets go of its context, which it must not keep alive, so the caller has to hold that.
-static void quarantine(cw_allocation *allocation) {
-    cw_pool *pool = &allocation->context->pool;
-    cw_uses_clear(&allocation->uses);
-    cw_context_release(allocation->context);
-    cw_link_append(&pool->quarantine, &allocation->link);
-    pool->quarantine_count++;
-    pool->quarantine_bytes += allocation->size;
-}
-
-// Frees a dropped allocation that the pool had kept, or else keeps it for another try. Needs the
-// context entered and locked.
-static void discard(cw_allocation *allocation) {
-    cw_link_remove(&allocation->link);
+void cw_pool_discard(cw_allocation *allocation) {
     if (free_memory(allocation)) {
-        quarantine(allocation);
+        cw_quarantine_add(allocation);
         return;
     }
     allocation->residence = CW_FREED;
@@ -163,114 +146,34 @@ static void discard(cw_allocation *allocation) {
     cw_allocation_release(allocation);
 }
 
-static void forget_spare(cw_pool *pool, cw_allocation *spare) {
-    cw_link_remove(&spare->link);
-    pool->spare_count--;
-    pool->spare_bytes -= spare->size;
-}
-
-static void discard_spares(cw_pool *pool, size_t count_kept, size_t bytes_kept) {
-    while (pool->spare_count > count_kept || pool->spare_bytes > bytes_kept) {
-        cw_allocation *oldest = CW_CONTAINER(pool->spares.next, cw_allocation, link);
-        forget_spare(pool, oldest);
-        discard(oldest);
-    }
-}
-
-static cw_allocation *take_spare(cw_stream *stream, size_t size) {
-    cw_pool *pool = &stream->context->pool;
-    for (cw_link *link = pool->spares.prev; link != &pool->spares; link = link->prev) {
-        cw_allocation *spare = CW_CONTAINER(link, cw_allocation, link);
-        if (spare->size == size && fits_limit(pool, size) &&
-            (spare->uses.count == 0 ||
-             cw_uses_sole_stream(&spare->uses, stream->context) == stream)) {
-            forget_spare(pool, spare);
-            count_in(pool, size);
-            spare->refs = 1;
-            spare->fixed = false;
-            if (spare->uses.failed_upload)
-                cw_uses_set_failure(&spare->uses, NULL);
-            cw_pool_touch(spare);
-            return spare;
-        }
-    }
-    return NULL;
-}
-
 // Whether the pool keeps the record. Needs the context locked.
-static bool keep(cw_allocation *allocation) {
-    cw_pool *pool = &allocation->context->pool;
-    if (allocation->exported) {
-        quarantine(allocation);
-        return true;
-    }
-    // A spare holds its context, and must not keep a mortal one alive.
-    if (!allocation->context->primary || allocation->size > MAX_SPARE_BYTES)
-        return false;
-    cw_link_append(&pool->spares, &allocation->link);
-    pool->spare_count++;
-    pool->spare_bytes += allocation->size;
-    return true;
-}
-
-// Needs the context locked.
-static bool count_out_and_keep(cw_allocation *allocation) {
-    cw_pool *pool = &allocation->context->pool;
-    cw_pool_set_spillable(allocation, false);
-    pool->in_use -= allocation->size;
-    pool->retired++;
-    return keep(allocation);
-}
-
-cw_allocation *cw_pool_try_reuse(cw_stream *stream, size_t size) {
-    if (cw_runtime_leaks() || cw_runtime_in_callback() ||
-        pthread_mutex_trylock(&stream->context->lock))
-        return NULL;
-    cw_allocation *spare = take_spare(stream, size);
-    pthread_mutex_unlock(&stream->context->lock);
-    return spare;
-}
-
-bool cw_pool_try_keep(cw_allocation *allocation) {
+static bool retire_resident(cw_allocation *allocation) {
     cw_context *context = allocation->context;
-    if (!context->primary || cw_runtime_leaks() || pthread_mutex_trylock(&context->lock))
-        return false;
-    // What is spillable is resident pool memory whose address no one else has.
-    size_t last = 1;
-    bool kept = allocation->spillable && !allocation->syncs_memops &&
-                context->pool.spare_count < MAX_SPARES &&
-                context->pool.spare_bytes + allocation->size <= MAX_SPARE_BYTES &&
-                atomic_compare_exchange_strong(&allocation->refs, &last, 0) &&
-                count_out_and_keep(allocation);
-    pthread_mutex_unlock(&context->lock);
-    return kept;
+    cw_spares *spares = &context->pool.spares;
+    cw_pool_count_out(allocation);
+    bool is_spare = !allocation->exported && cw_spares_keep(allocation), is_freed = false;
+    bool frees = !allocation->exported && !is_spare;
+    cw_entry entry;
+    if ((frees || cw_spares_are_too_many(spares)) && cw_context_enter(context, &entry) == 0) {
+        is_freed = frees && free_memory(allocation) == 0;
+        cw_spares_discard_excess(spares);
+        cw_context_leave(&entry);
+    }
+    if (!is_spare && !is_freed)
+        cw_quarantine_add(allocation);
+    return !is_freed;
 }
 
 bool cw_pool_retire(cw_allocation *allocation) {
-    cw_context *context = allocation->context;
-    cw_pool *pool = &context->pool;
     if (allocation->size == 0)
         return false;
-    cw_entry entry;
-    cw_context_retain(context);
+    cw_context *context = cw_context_retain(allocation->context);
     pthread_mutex_lock(&context->lock);
     bool kept = false;
-    if (allocation->residence == CW_SPILLED) {
+    if (allocation->residence == CW_SPILLED)
         cw_victim_discard_copy(allocation);
-    } else {
-        kept = count_out_and_keep(allocation);
-        bool crowded = pool->spare_count > MAX_SPARES || pool->spare_bytes > MAX_SPARE_BYTES;
-        bool freed = false;
-        if ((!kept || crowded) && cw_context_enter(context, &entry) == 0) {
-            freed = !kept && free_memory(allocation) == 0;
-            discard_spares(pool, MAX_SPARES, MAX_SPARE_BYTES);
-            cw_context_leave(&entry);
-        }
-        if (!kept && !freed) {
-            quarantine(allocation);
-            kept = true;
-        }
-    }
+    else
+        kept = retire_resident(allocation);
     pthread_mutex_unlock(&context->lock);
     cw_context_release(context);
     return kept;
@@ -303,7 +206,7 @@ static int place_new(cw_allocation *allocation, cw_stream *stream, bool settles)
     // On a capturing stream the allocation would become a node of the graph.
     int capturing = cw_stream_is_capturing(stream), state = capturing < 0 ? -1 : 0;
     if (capturing == 0 && allocation->size <= stream->context->pool.device_size)
-        state = settles && cw_pool_settle(stream->context) < 0
+        state = settles && cw_quarantine_empty(stream->context) < 0
                     ? -1
                     : place_on_stream(allocation, stream);
     if (state == 0)
@@ -318,10 +221,8 @@ cw_allocation *cw_pool_allocate(cw_stream *stream, size_t size) {
     if (cw_runtime_check())
         return NULL;
     pthread_mutex_lock(&context->lock);
-    cw_allocation *allocation = take_spare(stream, size);
-    bool settles =
-        !pool->captures && (pool->quarantine_count > MAX_QUARANTINED ||
-                            pool->quarantine_bytes > pool->device_size / QUARANTINE_SHARE);
+    cw_allocation *allocation = cw_spares_take(stream, size);
+    bool settles = !pool->captures && cw_quarantine_is_full(context);
     pthread_mutex_unlock(&context->lock);
     if (allocation || !(allocation = cw_allocation_new(context, CW_MEMORY_DEVICE, size)))
         return allocation;
@@ -334,37 +235,10 @@ cw_allocation *cw_pool_allocate(cw_stream *stream, size_t size) {
     return allocation;
 }
 
-int cw_pool_settle(cw_context *context) {
-    cw_pool *pool = &context->pool;
-    // Only what was dropped before the wait is safe after it.
-    cw_link dropped;
-    cw_link_init(&dropped);
-    pthread_mutex_lock(&context->lock);
-    while (!cw_link_is_alone(&pool->quarantine)) {
-        cw_link *link = pool->quarantine.next;
-        cw_link_remove(link);
-        cw_link_append(&dropped, link);
-        cw_context_retain(context);
-    }
-    pool->quarantine_count = pool->quarantine_bytes = 0;
-    pthread_mutex_unlock(&context->lock);
-
-    int status = cw_context_wait_idle(context);
-
-    pthread_mutex_lock(&context->lock);
-    while (!cw_link_is_alone(&dropped)) {
-        cw_allocation *allocation = CW_CONTAINER(dropped.next, cw_allocation, link);
-        cw_link_remove(&allocation->link);
-        (status ? quarantine : discard)(allocation);
-    }
-    pthread_mutex_unlock(&context->lock);
-    return status;
-}
-
 int cw_pool_shrink(cw_context *context) {
     cw_pool *pool = &context->pool;
     pthread_mutex_lock(&context->lock);
-    discard_spares(pool, 0, 0);
+    cw_spares_discard_all(&pool->spares);
     pthread_mutex_unlock(&context->lock);
     // The driver counts a free as done only once the host has seen it happen.
     if (CW_CALL(cuStreamSynchronize, pool->idle_stream))
@@ -420,21 +294,7 @@ int cw_pool_share(cw_context *context, cw_context *peer) {
     return reachable ? CW_CALL(cuMemPoolSetAccess, context->pool.handle, &access, 1) : 0;
 }
 
-static int try_turn(void *subject) {
-    cw_pool *pool = subject;
-    unsigned long holder = 0;
-    if (atomic_compare_exchange_strong(&pool->turn, &holder, pthread_self()))
-        return 1;
-    if (holder == pthread_self())
-        return CW_FAIL(CW_ERROR_STATE, "device memory was asked for by a signal handler or a "
-                                       "warning hook, in the middle of a spill");
-    return 0;
-}
-
 int cw_pool_take_turn(cw_pool *pool) {
-    return cw_wait_until(try_turn, pool);
-}
-
-void cw_pool_end_turn(cw_pool *pool) {
-    pool->turn = 0;
+    return cw_turn_take(&pool->turn, "device memory was asked for by a signal handler or a warning "
+                                     "hook, in the middle of a spill");
 }

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "core/allocation.h"
+#include "core/quarantine.h"
+#include "core/spares.h"
+#include "core/turn.h"
 
 // Guarded by the context's lock, but for `turn`.
 typedef struct {
@@ -13,16 +16,10 @@ typedef struct {
     size_t in_use, peak, spilled, spillable_bytes;
     uint64_t retired;  // counts the allocations whose memory it has taken back
     cw_link spillable; // least recently used first
-    // Dropped allocations that keep their memory and their uses, to serve a request of the same
-    // size on the same stream with no driver call.
-    cw_link spares;
-    size_t spare_count, spare_bytes;
-    // Dropped after export. Work that cudawrap can't see may be queued on them, so they are freed
-    // only after the whole context has been waited for. So are those that could not be freed.
-    cw_link quarantine;
-    size_t quarantine_count, quarantine_bytes;
-    int captures;      // graph captures under way, which such a wait would ruin
-    atomic_ulong turn; // the one thread that may spill and restore, or 0
+    cw_spares spares;
+    cw_quarantine quarantine;
+    int captures; // graph captures under way, which a wait for the whole context would ruin
+    cw_turn turn; // to spill and restore
 } cw_pool;
 
 #define CW_DEFAULT_LIMIT SIZE_MAX
@@ -35,11 +32,6 @@ cw_allocation *cw_pool_allocate(cw_stream *stream, size_t size);
 // Takes back the memory of an allocation with no references. True if it keeps the record too.
 bool cw_pool_retire(cw_allocation *allocation);
 
-// Shortcuts by way of the spares, which never block and so may hold the GIL. If they decline,
-// cw_pool_allocate and cw_allocation_release do the job.
-cw_allocation *cw_pool_try_reuse(cw_stream *stream, size_t size);
-bool cw_pool_try_keep(cw_allocation *allocation);
-
 int cw_pool_read_stats(cw_context *context, cw_pool_stats *stats);
 // Lets the other context's device reach this pool, where the hardware allows it.
 int cw_pool_share(cw_context *context, cw_context *peer);
@@ -49,8 +41,6 @@ int cw_pool_trim(cw_context *context);
 // These need the context entered.
 int cw_pool_init(cw_context *context);
 void cw_pool_destroy(cw_context *context);
-// Waits for the whole context, and frees the quarantine. Gives what cw_context_wait_idle does.
-int cw_pool_settle(cw_context *context);
 // Frees the spares, and gives the driver what is free by now.
 int cw_pool_shrink(cw_context *context);
 
@@ -61,6 +51,15 @@ int cw_pool_place(cw_allocation *allocation, CUstream stream);
 void cw_pool_unplace(cw_allocation *allocation, CUstream stream);
 // Frees a resident allocation's memory after its uses.
 int cw_pool_vacate(cw_allocation *allocation);
+// Frees a spare or quarantined allocation that is in no list, or else quarantines it.
+void cw_pool_discard(cw_allocation *allocation);
+
+// These need it only locked.
+// Whether the limit allows that many more bytes.
+bool cw_pool_has_room(const cw_pool *pool, size_t size);
+void cw_pool_count_in(cw_pool *pool, size_t size);
+// For a resident allocation whose last reference has gone.
+void cw_pool_count_out(cw_allocation *allocation);
 void cw_pool_set_spillable(cw_allocation *allocation, bool spillable);
 // Makes it the last to be spilled.
 void cw_pool_note_use(cw_allocation *allocation);
@@ -68,4 +67,3 @@ void cw_pool_note_use(cw_allocation *allocation);
 void cw_pool_touch(cw_allocation *allocation);
 
 int cw_pool_take_turn(cw_pool *pool);
-void cw_pool_end_turn(cw_pool *pool);

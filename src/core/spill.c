@@ -121,7 +121,7 @@ static int relieve_device(const request *wanted, shortage *found, attempts *trie
         (tried->waits == 0 || tried->retired != found->retired)) {
         tried->waits++;
         tried->retired = found->retired;
-        return cw_pool_settle(context) < 0 ? -1 : 1;
+        return cw_quarantine_empty(context) < 0 ? -1 : 1;
     }
     found->spillable = stats.in_use - stats.unspillable;
     found->missing = excess(wanted->bytes, available);
@@ -160,7 +160,7 @@ static int place_new(cw_allocation *allocation, bool may_wait_for_context) {
         cw_pool_touch(allocation);
         pthread_mutex_unlock(&context->lock);
     }
-    cw_pool_end_turn(&context->pool);
+    cw_turn_end(&context->pool.turn);
     return status;
 }
 
@@ -240,7 +240,7 @@ static int restore(cw_context *context, const cw_access *accesses, size_t count)
     }
     release_operands(context, accesses, count);
     if (status)
-        cw_pool_end_turn(&context->pool);
+        cw_turn_end(&context->pool.turn);
     return status;
 }
 
@@ -264,6 +264,6 @@ int cw_spill_for_driver(cw_context *context, size_t size) {
         else
             state = free_bytes >= size ? 0 : cw_victim_spill(context, host_room);
     }
-    cw_pool_end_turn(&context->pool);
+    cw_turn_end(&context->pool.turn);
     return state;
 }

@@ -161,7 +161,7 @@ static int issue_from_spill(cw_transfer *transfer) {
         // The move is over once its mover's turn is.
         if (cw_pool_take_turn(pool))
             return -1;
-        cw_pool_end_turn(pool);
+        cw_turn_end(&pool->turn);
     }
     return 0;
 }

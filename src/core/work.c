@@ -208,7 +208,6 @@ static bool describe_memset(CUDA_MEMSET_NODE_PARAMS *fill, const cw_view *dst, c
 }
 
 int cw_recipe_fill(cw_recipe *recipe, const cw_view *dst, const void *item) {
-    static const int64_t no_strides[CW_MAX_DIMS];
     cw_access access = cw_view_access(dst, true);
     if (cw_recipe_plain(recipe, CU_GRAPH_NODE_TYPE_EMPTY, &access, 1))
         return -1;
@@ -229,9 +228,7 @@ int cw_recipe_fill(cw_recipe *recipe, const cw_view *dst, const void *item) {
     cw_context *context = dst->allocation->context;
     if (cw_builtins_load(context))
         return -1;
-    cw_pairing pairing;
-    cw_pairing_init(&pairing, &dst->layout, no_strides, false);
-    cw_builtin_plan_fill(&recipe->builtin, context, &pairing, cw_view_address(dst), item);
+    cw_builtin_plan_fill(&recipe->builtin, context, &dst->layout, cw_view_address(dst), item);
     describe_builtin(recipe);
     return 0;
 }

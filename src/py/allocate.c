@@ -114,7 +114,7 @@ static int draw_up(blueprint *plan, const cw_layout *like, PyArray_Descr *fallba
 
 static cw_py_array *build(const blueprint *plan, cw_memory memory, cw_stream *stream) {
     cw_allocation *allocation =
-        memory == CW_MEMORY_DEVICE ? cw_pool_try_reuse(stream, plan->bytes) : NULL;
+        memory == CW_MEMORY_DEVICE ? cw_spares_try_take(stream, plan->bytes) : NULL;
     if (!allocation)
         allocation = CW_WITHOUT_GIL(cw_memory_allocate(memory, stream, plan->bytes));
     if (!allocation)

@@ -16,14 +16,6 @@ void cw_arguments_add_array(cw_arguments *arguments, const cw_py_array *array, b
     launch->relocations[launch->relocation_count++] = (cw_relocation){slot, array->view.allocation};
 }
 
-int cw_arguments_append(PyObject **list, PyObject *item) {
-    if (item && !*list)
-        *list = PyList_New(0);
-    int status = item && *list ? PyList_Append(*list, item) : -1;
-    Py_XDECREF(item);
-    return status;
-}
-
 CW_COLD static int refuse_elsewhere(const cw_parameter *parameter, const cw_context *here,
                                     const cw_py_array *array) {
     char takes[64], advice[160];

@@ -28,5 +28,3 @@ void cw_arguments_clear(cw_arguments *arguments);
 // Passes the array's first element in `slot`, and makes the array an operand.
 void cw_arguments_add_array(cw_arguments *arguments, const cw_py_array *array, bool writes,
                             CUdeviceptr *slot);
-// Appends to one of the lists, taking over the reference, which may be NULL.
-int cw_arguments_append(PyObject **list, PyObject *item);

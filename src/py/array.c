@@ -52,7 +52,7 @@ static void dealloc(cw_py_array *self) {
     if (self->weak_references)
         PyObject_ClearWeakRefs((PyObject *)self);
     cw_allocation *allocation = self->view.allocation;
-    if (!cw_allocation_release_if_shared(allocation) && !cw_pool_try_keep(allocation))
+    if (!cw_allocation_release_if_shared(allocation) && !cw_spares_try_keep(allocation))
         CW_DO(cw_allocation_release(allocation));
     Py_XDECREF(self->lease);
     Py_DECREF(self->dtype);

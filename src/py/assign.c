@@ -46,11 +46,7 @@ static int assign_view(cw_py_array *self, const cw_view *source, const cw_py_arr
 }
 
 static int fill(cw_py_array *self, PyArrayObject *host, cw_stream *stream) {
-    // A private copy, in native byte order.
-    PyArrayObject *item =
-        cw_py_host_wait(host, false)
-            ? NULL
-            : (PyArrayObject *)PyArray_CastToType(host, (PyArray_Descr *)Py_NewRef(self->dtype), 0);
+    PyArrayObject *item = cw_py_host_item(host, self->dtype);
     int status = item ? cw_py_fill_view(self, PyArray_DATA(item), stream) : -1;
     Py_XDECREF(item);
     return status;

@@ -2,6 +2,7 @@
 
 #include "core/capture.h"
 #include "core/copy.h"
+#include "py/overlap.h"
 #include "py/scope.h"
 
 typedef struct {

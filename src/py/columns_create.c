@@ -1,7 +1,6 @@
 // Columns' constructors.
 #include "py/columns.h"
 
-#include "py/arguments.h"
 #include "py/assign.h"
 #include "py/create.h"
 #include "py/foreign.h"
@@ -42,8 +41,8 @@ static int add_leaf(const cw_leaf *in_record, void *state) {
         return -1;
     PyDataType_SET_ELSIZE(cell, (npy_intp)cw_layout_bytes(&inner));
     cw_py_array *cells = obtain(plan, cell);
-    int status = cw_arguments_append(&plan->leaves,
-                                     cells ? (PyObject *)cw_py_leaf_view(cells, &leaf) : NULL);
+    int status =
+        cw_py_append(&plan->leaves, cells ? (PyObject *)cw_py_leaf_view(cells, &leaf) : NULL);
     Py_XDECREF(cells);
     Py_DECREF(cell);
     return status;

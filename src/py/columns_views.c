@@ -1,7 +1,6 @@
 // Indexing a Columns.
 #include "py/columns.h"
 
-#include "py/arguments.h"
 #include "py/leaves.h"
 #include "py/views.h"
 
@@ -57,8 +56,8 @@ PyObject *cw_py_columns_select(cw_py_columns *self, PyObject *key, bool *is_elem
     int ndim = 0;
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(self->leaves); i++) {
         ndim = self->layout.ndim;
-        if (cw_arguments_append(&leaves,
-                                index_leaf(cw_py_columns_leaf(self, i), key, &ndim, is_element))) {
+        if (cw_py_append(&leaves,
+                         index_leaf(cw_py_columns_leaf(self, i), key, &ndim, is_element))) {
             Py_CLEAR(leaves);
             break;
         }

@@ -36,6 +36,25 @@ void cw_py_raise_exception(PyObject *exception) {
                       PyException_GetTraceback(exception));
 }
 
+int cw_py_append(PyObject **list, PyObject *item) {
+    if (item && !*list)
+        *list = PyList_New(0);
+    int status = item && *list ? PyList_Append(*list, item) : -1;
+    Py_XDECREF(item);
+    return status;
+}
+
+void cw_py_drop_from_any_thread(PyObject *const *objects, size_t count) {
+    if (cw_queues_are_closed())
+        return;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *raised = cw_py_take_exception();
+    for (size_t i = 0; i < count; i++)
+        Py_DECREF(objects[i]);
+    cw_py_raise_exception(raised);
+    PyGILState_Release(gil);
+}
+
 static PyObject *exception_for(const cw_error *error, PyObject *message) {
     const char *errors = "cudawrap._errors", *driver_error = "DriverError";
     switch (error->kind) {

@@ -62,3 +62,7 @@ PyObject *cw_py_call(const char *module, const char *name, const char *format, .
 // Takes the raised exception as one object, and raises one (stealing the reference).
 PyObject *cw_py_take_exception(void);
 void cw_py_raise_exception(PyObject *exception);
+// Appends to a list that is NULL until it is needed. Takes over the item, which may be NULL.
+int cw_py_append(PyObject **list, PyObject *item);
+// Drops references with or without the GIL, or leaks them once Python is shutting down.
+void cw_py_drop_from_any_thread(PyObject *const *objects, size_t count);

@@ -39,7 +39,7 @@ PyObject *cw_nvjitlink_run(PyObject *Py_UNUSED(module), PyObject *args) {
     PyThreadState *thread = NULL;
     nvJitLinkResult status =
         cw_nvjitlink.Create(&linker, (uint32_t)PyTuple_GET_SIZE(options), flags);
-    /* Stop at the first refused input: Complete would succeed without it. */
+    // Stop at the first refused input: Complete would succeed without it.
     for (Py_ssize_t i = 0; status == NVJITLINK_SUCCESS && i < PyTuple_GET_SIZE(inputs); i++) {
         const char *name, *data;
         Py_ssize_t size;

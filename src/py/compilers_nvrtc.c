@@ -23,7 +23,7 @@ static PyObject *fetch(nvrtcProgram program, __typeof__(nvrtcGetPTXSize) *get_si
     return bytes;
 }
 
-/* The symbol of each expression, or None where the compile gave it none. */
+// The symbol of each expression, or None where the compile gave it none.
 static PyObject *lower_names(nvrtcProgram program, const char **expressions, Py_ssize_t count) {
     PyObject *symbols = PyTuple_New(count);
     for (Py_ssize_t i = 0; symbols && i < count; i++) {

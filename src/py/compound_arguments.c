@@ -16,7 +16,7 @@ static void explain_count(void) {
 PyObject *const *cw_arguments_spread(cw_arguments *arguments, const cw_py_kernel *kernel,
                                      PyObject *const *values, size_t count) {
     PyObject *spread = PyList_New(0);
-    if (cw_arguments_append(&arguments->kept, spread))
+    if (cw_py_append(&arguments->kept, spread))
         return NULL;
     for (size_t i = 0; i < count; i++) {
         PyObject *leaves = leaves_of(values[i]);

@@ -1,5 +1,6 @@
 #include "py/device.h"
 
+#include "core/idle.h"
 #include "py/scope.h"
 
 PyObject *cw_py_context_wrap(cw_context *context) {

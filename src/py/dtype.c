@@ -95,3 +95,22 @@ Py_ssize_t cw_py_dtype_count_leaves(PyArray_Descr *dtype) {
     Py_ssize_t count = 0;
     return cw_py_dtype_visit(dtype, count_leaf, &count) ? -1 : count;
 }
+
+static int extend_covered(const cw_leaf *leaf, void *state) {
+    size_t *covered = state;
+    cw_layout layout = cw_py_leaf_own_layout(leaf);
+    if (leaf->offset <= *covered && cw_layout_is_dense(&layout, false))
+        *covered = CW_MAX(*covered, leaf->offset + cw_layout_bytes(&layout));
+    return 0;
+}
+
+int cw_py_dtype_has_gaps(PyArray_Descr *dtype) {
+    size_t covered = 0, size = (size_t)PyDataType_ELSIZE(dtype);
+    // Fields may overlap, and come in any order.
+    for (size_t before = SIZE_MAX; covered < size && covered != before;) {
+        before = covered;
+        if (cw_py_dtype_visit(dtype, extend_covered, &covered))
+            return -1;
+    }
+    return covered < size;
+}

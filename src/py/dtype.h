@@ -24,3 +24,12 @@ typedef struct {
 typedef int (*cw_leaf_visitor)(const cw_leaf *leaf, void *state);
 int cw_py_dtype_visit(PyArray_Descr *dtype, cw_leaf_visitor visit, void *state);
 Py_ssize_t cw_py_dtype_count_leaves(PyArray_Descr *dtype);
+// Whether a record has bytes that lie in none of its leaves: 1, 0 or -1. Subarrays of records,
+// whose leaves interleave, are taken to.
+int cw_py_dtype_has_gaps(PyArray_Descr *dtype);
+
+// The leaf's numbers within one record.
+static inline cw_layout cw_py_leaf_own_layout(const cw_leaf *leaf) {
+    return (cw_layout){leaf->ndim, leaf->shape, leaf->strides,
+                       (size_t)PyDataType_ELSIZE(leaf->dtype)};
+}

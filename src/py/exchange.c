@@ -1,8 +1,8 @@
 #include "py/exchange.h"
 
-#include "core/bounce.h"
 #include "py/assign.h"
 #include "py/capture.h"
+#include "py/fetch.h"
 #include "py/host.h"
 #include "py/leaves.h"
 #include "py/move.h"
@@ -129,39 +129,9 @@ static PyObject *exchange_arrays(cw_py_operand dst, cw_py_operand src, bool is_g
     return result;
 }
 
-static bool is_plain_download(PyObject *object) {
-    const cw_py_array *self = (cw_py_array *)object;
-    return cw_py_is_array(object) && self->c_contiguous &&
-           cw_transfer_is_plain(self->view.allocation, self->span.end - self->span.begin);
-}
-
-// Makes the result while the bytes are on their way, since the wait is most of a small download.
-static PyObject *fetch_into_new(const cw_py_array *self, cw_stream *stream) {
-    cw_fetch fetch;
-    if (CW_RUN(cw_fetch_start(&fetch, cw_py_array_access(self, false), stream)))
-        return NULL;
-    PyArrayObject *host = cw_py_host_result(&self->view.layout, self->dtype, stream->context);
-    if (host && (cw_fetch_watch(&fetch) || CW_RUN(cw_fetch_wait(&fetch)) == 0))
-        memcpy(PyArray_DATA(host), fetch.bytes, fetch.size);
-    else
-        Py_CLEAR(host);
-    cw_fetch_end(&fetch);
-    return (PyObject *)host;
-}
-
-static PyObject *download_plain(const cw_py_array *self, PyObject *given_stream) {
-    cw_py_stream *stream =
-        cw_py_capture_refuse("a download")
-            ? NULL
-            : cw_py_pick_stream_in(given_stream, cw_py_array_context(self), NULL);
-    PyObject *host = stream ? fetch_into_new(self, stream->stream) : NULL;
-    Py_XDECREF(stream);
-    return host;
-}
-
 PyObject *cw_py_download(PyObject *object, PyObject *out, PyObject *stream, bool blocks) {
-    if (blocks && !cw_py_is_given(out) && is_plain_download(object))
-        return download_plain((cw_py_array *)object, stream);
+    if (blocks && !cw_py_is_given(out) && cw_py_can_fetch(object))
+        return cw_py_fetch((cw_py_array *)object, stream);
     cw_py_operand self = cw_py_operand_of(object);
     if (!cw_py_is_given(out)) {
         PyArrayObject *host =

@@ -9,17 +9,6 @@
 
 #define LEASE "cudawrap.lease"
 
-void cw_py_drop_from_any_thread(PyObject *const *objects, size_t count) {
-    if (cw_queues_are_closed())
-        return;
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *raised = cw_py_take_exception();
-    for (size_t i = 0; i < count; i++)
-        Py_DECREF(objects[i]);
-    cw_py_raise_exception(raised);
-    PyGILState_Release(gil);
-}
-
 static void release_owners(void *const *owners, size_t count) {
     cw_py_drop_from_any_thread((PyObject *const *)owners, count);
 }

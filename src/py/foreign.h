@@ -19,9 +19,6 @@ int cw_py_foreign_parse_layout(cw_py_foreign *foreign, PyObject *shape, PyObject
 // Empty arrays and other libraries' pinned memory are taken to belong `here`.
 cw_py_array *cw_py_foreign_wrap(const cw_py_foreign *foreign, PyObject *owner, cw_context *here);
 
-// Drops references with or without the GIL, or leaks them once Python is shutting down.
-void cw_py_drop_from_any_thread(PyObject *const *objects, size_t count);
-
 // Whether it lies in memory of cudawrap's own whose address has been given out.
 bool cw_py_is_own_address(CUdeviceptr address);
 // Reads an integer or a ctypes.c_void_p.

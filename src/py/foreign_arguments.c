@@ -21,10 +21,10 @@ int cw_foreign_arguments_import(cw_arguments *arguments, const cw_parameter *par
     if (state)
         return state < 0 ? name_argument(parameter) : state;
     *array = import.array;
-    int status = cw_arguments_append(&arguments->kept, (PyObject *)import.array);
+    int status = cw_py_append(&arguments->kept, (PyObject *)import.array);
     if (status == 0 && import.producer && import.producer != arguments->stream)
-        status = cw_arguments_append(&arguments->producers,
-                                     PyTuple_Pack(2, import.array, import.producer));
+        status =
+            cw_py_append(&arguments->producers, PyTuple_Pack(2, import.array, import.producer));
     Py_XDECREF(import.producer);
     if (status == 0 && !import.array->c_contiguous)
         return cw_parameter_refuse(parameter, PyExc_ValueError, "a C-contiguous array", value,

@@ -42,6 +42,12 @@ PyArrayObject *cw_py_host_from(PyObject *object, PyArray_Descr *dtype) {
                                             NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY, NULL);
 }
 
+PyArrayObject *cw_py_host_item(PyArrayObject *host, PyArray_Descr *dtype) {
+    if (cw_py_host_wait(host, false))
+        return NULL;
+    return (PyArrayObject *)PyArray_CastToType(host, (PyArray_Descr *)Py_NewRef(dtype), 0);
+}
+
 static void *allocate(void *Py_UNUSED(state), size_t size) {
     return cw_pages_allocate(size);
 }

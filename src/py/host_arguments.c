@@ -5,6 +5,7 @@
 #include "py/exchange.h"
 #include "py/host.h"
 #include "py/move.h"
+#include "py/overlap.h"
 
 // One argument. It lies in a bytearray in the list `host_arrays`, and owns nothing: the caller
 // holds the host array, and the list `kept` its twin.
@@ -42,11 +43,10 @@ int cw_host_arguments_add(cw_arguments *arguments, const cw_parameter *parameter
             PyArray_EquivTypes(native, PyArray_DESCR(host)),
         NULL,
     };
-    int status =
-        cw_py_refuse_masked((PyObject *)host) ||
-        cw_parameter_check_dtype(parameter, native, (PyObject *)host) ||
-        cw_arguments_append(&arguments->host_arrays,
-                            PyByteArray_FromStringAndSize((char *)&argument, sizeof argument));
+    int status = cw_py_refuse_masked((PyObject *)host) ||
+                 cw_parameter_check_dtype(parameter, native, (PyObject *)host) ||
+                 cw_py_append(&arguments->host_arrays,
+                              PyByteArray_FromStringAndSize((char *)&argument, sizeof argument));
     Py_DECREF(native);
     return status ? -1 : 0;
 }
@@ -55,7 +55,7 @@ static cw_py_array *upload_copy(cw_arguments *arguments, PyObject *host) {
     cw_py_array *twin =
         host ? cw_py_to_device(host, &(cw_py_request){.stream = (PyObject *)arguments->stream})
              : NULL;
-    return cw_arguments_append(&arguments->kept, (PyObject *)twin) ? NULL : twin;
+    return cw_py_append(&arguments->kept, (PyObject *)twin) ? NULL : twin;
 }
 
 static bool overlap(cw_span a, cw_span b) {
@@ -91,7 +91,7 @@ static int upload_group(cw_arguments *arguments, cw_span span) {
                            &(cw_py_request){.stream = (PyObject *)arguments->stream}, &stream);
     Py_DECREF(byte);
     Py_XDECREF(stream);
-    if (cw_arguments_append(&arguments->kept, (PyObject *)buffer))
+    if (cw_py_append(&arguments->kept, (PyObject *)buffer))
         return -1;
     cw_move move = {{buffer->view.allocation, padding, {1, &length, &step, 1}},
                     (char *)span.begin,
@@ -108,7 +108,7 @@ static int upload_group(cw_arguments *arguments, cw_span span) {
         cw_view view = {buffer->view.allocation, padding + member->span.begin - span.begin,
                         cw_py_host_layout(member->host)};
         member->twin = cw_py_array_new(&view, PyArray_DESCR(member->host), true);
-        if (cw_arguments_append(&arguments->kept, (PyObject *)member->twin))
+        if (cw_py_append(&arguments->kept, (PyObject *)member->twin))
             return -1;
     }
     return 0;
@@ -125,9 +125,7 @@ static int check_separable(const host_argument *a, const host_argument *b) {
     if ((a->is_plain && b->is_plain) || !cw_span_conflicts(a->span, b->span) ||
         is_same_view(a->host, b->host))
         return 0;
-    PyObject *shares = cw_py_call("numpy", "shares_memory", "(OO)", a->host, b->host);
-    int truth = shares ? PyObject_IsTrue(shares) : -1;
-    Py_XDECREF(shares);
+    int truth = cw_py_hosts_share_bytes((PyObject *)a->host, (PyObject *)b->host);
     if (truth == 1)
         return cw_parameter_refuse(b->parameter, PyExc_ValueError,
                                    "a NumPy array that can be copied by itself",

@@ -1,6 +1,5 @@
 #include "py/leaves.h"
 
-#include "py/arguments.h"
 #include "py/create.h"
 #include "py/host.h"
 
@@ -46,10 +45,10 @@ typedef struct {
 
 static int append_leaf(const cw_leaf *leaf, void *state) {
     splitting *work = state;
-    return cw_arguments_append(&work->leaves,
-                               cw_py_is_array(work->records)
-                                   ? (PyObject *)cw_py_leaf_view((cw_py_array *)work->records, leaf)
-                                   : host_leaf_view((PyArrayObject *)work->records, leaf));
+    return cw_py_append(&work->leaves,
+                        cw_py_is_array(work->records)
+                            ? (PyObject *)cw_py_leaf_view((cw_py_array *)work->records, leaf)
+                            : host_leaf_view((PyArrayObject *)work->records, leaf));
 }
 
 // A list or a tuple.
@@ -88,7 +87,7 @@ static int find_hazard(PyObject *target, PyObject *source, void *written) {
         if (write.allocation == read->view.allocation && cw_span_conflicts(write.span, read->span))
             return 1;
     }
-    return cw_arguments_append(earlier, Py_NewRef(target));
+    return cw_py_append(earlier, Py_NewRef(target));
 }
 
 PyObject *cw_py_stable_source(PyObject *target, PyObject *source, PyObject *stream) {

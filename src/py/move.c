@@ -30,19 +30,14 @@ static int move_leaf(const cw_leaf *leaf, void *state) {
     return carry_out(work, &move);
 }
 
-typedef struct {
-    size_t covered; // how far the leaves reach with no gap
-    bool swaps;
-} survey;
+static int is_swapped(const cw_leaf *leaf, void *Py_UNUSED(state)) {
+    return cw_py_dtype_swap_width(leaf->dtype) != 0;
+}
 
-static int survey_leaf(const cw_leaf *leaf, void *state) {
-    survey *found = state;
-    cw_layout layout = {leaf->ndim, leaf->shape, leaf->strides,
-                        (size_t)PyDataType_ELSIZE(leaf->dtype)};
-    if (leaf->offset == found->covered && cw_layout_is_dense(&layout, false))
-        found->covered += cw_layout_bytes(&layout);
-    found->swaps |= cw_py_dtype_swap_width(leaf->dtype) != 0;
-    return 0;
+// Whether records must move one leaf at a time: 1, 0 or -1.
+static int goes_by_leaf(PyArray_Descr *dtype, cw_direction direction) {
+    int swaps = cw_py_dtype_visit(dtype, is_swapped, NULL);
+    return swaps || direction != CW_DOWNLOAD_FIELDS ? swaps : cw_py_dtype_has_gaps(dtype);
 }
 
 int cw_py_move(const cw_view *device, PyArrayObject *host, cw_direction direction,
@@ -52,13 +47,8 @@ int cw_py_move(const cw_view *device, PyArrayObject *host, cw_direction directio
                  direction == CW_UPLOAD},
                 stream,
                 transfer};
-    if (PyDataType_HASFIELDS(dtype)) {
-        survey found = {0};
-        if (cw_py_dtype_visit(dtype, survey_leaf, &found))
-            return -1;
-        if (found.swaps ||
-            (direction == CW_DOWNLOAD_FIELDS && found.covered != device->layout.itemsize))
-            return cw_py_dtype_visit(dtype, move_leaf, &work);
-    }
-    return carry_out(&work, &work.whole);
+    int by_leaf = PyDataType_HASFIELDS(dtype) ? goes_by_leaf(dtype, direction) : 0;
+    if (by_leaf < 0)
+        return -1;
+    return by_leaf ? cw_py_dtype_visit(dtype, move_leaf, &work) : carry_out(&work, &work.whole);
 }

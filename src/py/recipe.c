@@ -7,6 +7,7 @@
 #include "py/host.h"
 #include "py/host_node.h"
 #include "py/launch.h"
+#include "py/overlap.h"
 #include "py/scope.h"
 
 typedef struct {
@@ -77,45 +78,6 @@ static int build_kernel(order *wanted) {
                : CW_RUN(cw_recipe_kernel(&wanted->recipe->core, &arguments->launch));
 }
 
-// Stands for the view's bytes, and is never read.
-static PyObject *outline(const cw_view *view, size_t start) {
-    PyArray_Descr *dtype = PyArray_DescrNewFromType(NPY_VOID);
-    if (!dtype)
-        return NULL;
-    PyDataType_SET_ELSIZE(dtype, (npy_intp)view->layout.itemsize);
-    return PyArray_NewFromDescr(&PyArray_Type, dtype, view->layout.ndim, view->layout.shape,
-                                view->layout.strides, (void *)start, 0, NULL);
-}
-
-// Pool memory may move, but only overlaps itself, so its record's address will do.
-static size_t start_of(const cw_view *view, const cw_view *other) {
-    const cw_allocation *allocation = view->allocation;
-    if (!allocation)
-        return view->offset;
-    return (allocation == other->allocation ? (uintptr_t)allocation : allocation->address) +
-           view->offset;
-}
-
-static bool is_pooled(const cw_view *view) {
-    return view->allocation && !view->allocation->lender;
-}
-
-int cw_py_views_share_bytes(const cw_view *a, const cw_view *b) {
-    if (a->allocation != b->allocation && (is_pooled(a) || is_pooled(b)))
-        return 0;
-    size_t a_start = start_of(a, b), b_start = start_of(b, a);
-    if (!cw_span_conflicts(cw_layout_span(&a->layout, a_start, true),
-                           cw_layout_span(&b->layout, b_start, true)))
-        return 0;
-    PyObject *first = outline(a, a_start), *second = first ? outline(b, b_start) : NULL;
-    PyObject *shares = second ? cw_py_call("numpy", "shares_memory", "(OO)", first, second) : NULL;
-    int truth = shares ? PyObject_IsTrue(shares) : -1;
-    Py_XDECREF(first);
-    Py_XDECREF(second);
-    Py_XDECREF(shares);
-    return truth;
-}
-
 typedef struct {
     cw_view view;
     PyArray_Descr *dtype;
@@ -167,26 +129,16 @@ static int check_sides(const side *dst, const side *src) {
     return shares ? -1 : 0;
 }
 
-static int note_gap(const cw_leaf *leaf, void *covered) {
-    cw_layout layout = {leaf->ndim, leaf->shape, leaf->strides,
-                        (size_t)PyDataType_ELSIZE(leaf->dtype)};
-    if (cw_layout_is_dense(&layout, false))
-        *(size_t *)covered += cw_layout_bytes(&layout);
-    return 0;
-}
-
 // In a view of some fields, what looks like padding is the other fields.
 static int check_whole_records(const side *dst, PyObject *given) {
-    size_t covered = 0;
     PyObject *base = dst->alias ? PyArray_BASE((PyArrayObject *)given) : NULL;
     if (!base || !PyArray_Check(base) || !PyDataType_HASFIELDS(dst->dtype) ||
         !PyDataType_HASFIELDS(PyArray_DESCR((PyArrayObject *)base)) ||
         PyArray_EquivTypes(dst->dtype, PyArray_DESCR((PyArrayObject *)base)))
         return 0;
-    if (cw_py_dtype_visit(dst->dtype, note_gap, &covered))
-        return -1;
-    if (covered >= dst->view.layout.itemsize)
-        return 0;
+    int has_gaps = cw_py_dtype_has_gaps(dst->dtype);
+    if (has_gaps != 1)
+        return has_gaps;
     PyErr_SetString(PyExc_ValueError,
                     "dst is a view of some fields, and a memcpy node would overwrite the others; "
                     "give each field a node of its own");
@@ -216,11 +168,7 @@ static int build_memset(order *wanted) {
     if (host && PyArray_NDIM(host))
         PyErr_SetString(PyExc_ValueError,
                         "a memset node takes one value; for more, use add_memcpy");
-    // A private copy, in native byte order.
-    PyArrayObject *item =
-        !host || PyArray_NDIM(host)
-            ? NULL
-            : (PyArrayObject *)PyArray_CastToType(host, (PyArray_Descr *)Py_NewRef(dst.dtype), 0);
+    PyArrayObject *item = !host || PyArray_NDIM(host) ? NULL : cw_py_host_item(host, dst.dtype);
     int status =
         item ? CW_RUN(cw_recipe_fill(&wanted->recipe->core, &dst.view, PyArray_DATA(item))) : -1;
     Py_XDECREF(item);

@@ -35,6 +35,3 @@ typedef struct {
 int cw_py_recipe_init(cw_py_recipe *recipe, cw_node_kind kind, PyObject *params,
                       cw_context *context);
 void cw_py_recipe_clear(cw_py_recipe *recipe);
-
-// Whether two views have bytes in common: 1, 0 or -1.
-int cw_py_views_share_bytes(const cw_view *a, const cw_view *b);

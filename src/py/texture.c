@@ -1,7 +1,6 @@
 #include "py/texture.h"
 
 #include "core/texture.h"
-#include "py/arguments.h"
 #include "py/leaves.h"
 
 // In the order of the driver's enumerations.
@@ -50,8 +49,7 @@ typedef struct {
 static int add_channels(const cw_leaf *leaf, void *state) {
     texel *found = state;
     CUarray_format format = format_of(leaf->dtype);
-    cw_layout layout = {leaf->ndim, leaf->shape, leaf->strides,
-                        (size_t)PyDataType_ELSIZE(leaf->dtype)};
+    cw_layout layout = cw_py_leaf_own_layout(leaf);
     if (!format || (found->format && format != found->format) || leaf->offset != found->bytes ||
         !cw_layout_is_dense(&layout, false))
         return 1;
@@ -133,8 +131,7 @@ static PyObject *create(PyObject *source, int ndim, const cw_sampling *sampling)
     PyObject *leaves = cw_py_is_columns(source) ? ((cw_py_columns *)source)->leaves : NULL;
     int status = leaves ? 0 : bind(self, ndim, *sampling);
     for (Py_ssize_t i = 0; leaves && status == 0 && i < PyTuple_GET_SIZE(leaves); i++)
-        status =
-            cw_arguments_append(&self->parts, create(PyTuple_GET_ITEM(leaves, i), ndim, sampling));
+        status = cw_py_append(&self->parts, create(PyTuple_GET_ITEM(leaves, i), ndim, sampling));
     if (status)
         Py_CLEAR(self);
     return (PyObject *)self;

@@ -1,6 +1,5 @@
-/* nvJitLink, opened at run time. */
-#ifndef CW_SYS_NVJITLINK_H
-#define CW_SYS_NVJITLINK_H
+// nvJitLink, opened at run time.
+#pragma once
 
 #include <nvJitLink.h>
 
@@ -20,7 +19,5 @@ extern struct cw_nvjitlink_table {
     __typeof__(nvJitLinkGetInfoLog) *GetInfoLog;
 } cw_nvjitlink;
 
-/* Fills cw_nvjitlink from the library at `path`. Returns NULL, or the loader's complaint. */
+// Fills cw_nvjitlink from the library at `path`. Returns NULL, or the loader's complaint.
 const char *cw_nvjitlink_load(const char *path);
-
-#endif

@@ -1,6 +1,5 @@
-/* NVRTC, opened at run time. */
-#ifndef CW_SYS_NVRTC_H
-#define CW_SYS_NVRTC_H
+// NVRTC, opened at run time.
+#pragma once
 
 #include <nvrtc.h>
 
@@ -20,7 +19,5 @@ extern struct cw_nvrtc_table {
     __typeof__(nvrtcGetProgramLog) *GetProgramLog;
 } cw_nvrtc;
 
-/* Fills cw_nvrtc from the library at `path`. Returns NULL, or the loader's complaint. */
+// Fills cw_nvrtc from the library at `path`. Returns NULL, or the loader's complaint.
 const char *cw_nvrtc_load(const char *path);
-
-#endif

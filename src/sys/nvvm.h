@@ -1,6 +1,5 @@
-/* libnvvm, opened at run time. */
-#ifndef CW_SYS_NVVM_H
-#define CW_SYS_NVVM_H
+// libnvvm, opened at run time.
+#pragma once
 
 #include <nvvm.h>
 
@@ -20,7 +19,5 @@ extern struct cw_nvvm_table {
     __typeof__(nvvmGetProgramLog) *GetProgramLog;
 } cw_nvvm;
 
-/* Fills cw_nvvm from the library at `path`. Returns NULL, or the loader's complaint. */
+// Fills cw_nvvm from the library at `path`. Returns NULL, or the loader's complaint.
 const char *cw_nvvm_load(const char *path);
-
-#endif
