@@ -49,7 +49,8 @@ from cudawrap._errors import CompileError, DriverError, Error, NoDeviceError, Ou
 if _typing.TYPE_CHECKING:
     from cudawrap import memory, nvvm
     from cudawrap._attributes import ComputeMode, DeviceAttribute
-    from cudawrap._module import Kernel, Module, compile
+    from cudawrap._kernel import Kernel
+    from cudawrap._module import Module, compile
     from cudawrap._node_type import NodeType
     from cudawrap._timer import timer
     from cudawrap._unified import CPU, Advice, MemoryType
@@ -119,7 +120,7 @@ _LAZY = {
     "CPU": "_unified",
     "ComputeMode": "_attributes",
     "DeviceAttribute": "_attributes",
-    "Kernel": "_module",
+    "Kernel": "_kernel",
     "MemoryType": "_unified",
     "Module": "_module",
     "NodeType": "_node_type",

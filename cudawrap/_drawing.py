@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 
 from cudawrap._core import Array, Graph, Node
-from cudawrap._html import _bytes, _table
+from cudawrap._html import size_text, table
 from cudawrap._node_type import NodeType
 
 # Past this, a picture is slow to lay out and too small to read.
@@ -32,9 +32,13 @@ def _describe(node: Node) -> tuple[str, str, str]:
         work = f"grid {_sides(grid)}, block {_sides(block)}" if grid[0] else "no threads"
         return "kernel", name, work
     if "src" in params:
-        return "copy", f"copy {_bytes(size)}", f"{_place(params['src'])} to {_place(params['dst'])}"
+        return (
+            "copy",
+            f"copy {size_text(size)}",
+            f"{_place(params['src'])} to {_place(params['dst'])}",
+        )
     if "value" in params:
-        return "fill", f"fill {_bytes(size)}", f"with {str(params['value'])[:40]}"
+        return "fill", f"fill {size_text(size)}", f"with {str(params['value'])[:40]}"
     if node.type == NodeType.HOST:
         function = params["fn"]
         return "host", str(getattr(function, "__name__", type(function).__name__)), name
@@ -106,4 +110,4 @@ def to_html(graph: Graph) -> str:
         for node in nodes[:_MOST_NODES]
     ]
     title = repr(graph)[1:-1] + (f", the first {len(rows)}" if len(rows) < len(nodes) else "")
-    return _table(title, ["node", "work", "details", "after"], rows)
+    return table(title, ["node", "work", "details", "after"], rows)

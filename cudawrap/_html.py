@@ -8,17 +8,17 @@ from cudawrap import _core
 from cudawrap._errors import Error
 
 if TYPE_CHECKING:
-    from cudawrap._module import Kernel
+    from cudawrap._kernel import Kernel
 
 _CELL = "text-align:left;padding:2px 10px"
 
 
-def _bytes(count: int) -> str:
+def size_text(count: int) -> str:
     power = min(max(count.bit_length() - 1, 0) // 10, 4)
     return f"{count / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB', 'TiB')[power]}"
 
 
-def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def line(tag: str, cells: Sequence[object], style: str = "") -> str:
         inner = "".join(
             f'<{tag} style="{_CELL}{style}">{escape(str(cell))}</{tag}>' for cell in cells
@@ -36,11 +36,11 @@ def device_html(device: _core.Device) -> str:
     properties = device.properties
     facts = {
         "compute capability": "{}.{}".format(*device.compute_capability),
-        "memory": _bytes(device.total_memory),
+        "memory": size_text(device.total_memory),
         "multiprocessors": properties.multiprocessor_count,
         "threads per block": properties.max_threads_per_block,
     }
-    return _table(device.name, list(facts), [list(facts.values())])
+    return table(device.name, list(facts), [list(facts.values())])
 
 
 def array_html(array: _core.Array) -> str:
@@ -48,13 +48,13 @@ def array_html(array: _core.Array) -> str:
     facts = {
         "shape": array.shape,
         "dtype": array.dtype,
-        "size": _bytes(array.nbytes),
+        "size": size_text(array.nbytes),
         "memory": array.memory,
         "device": array.device.name,
     }
     if not array.c_contiguous:
         facts["strides"] = array.strides
-    return _table(
+    return table(
         "Array" if array.writeable else "Array, read-only", list(facts), [list(facts.values())]
     )
 
@@ -64,12 +64,12 @@ def _resources(kernel: "Kernel") -> Sequence[object]:
         used = kernel.attributes
     except Error:  # there is no GPU, or none that runs this kernel
         return ["needs a GPU"] * 2
-    return [used.num_regs, _bytes(used.shared_size_bytes)]
+    return [used.num_regs, size_text(used.shared_size_bytes)]
 
 
 def kernels_html(title: str, kernels: Iterable["Kernel"], log: str = "") -> str:
     rows = [[kernel._signature(), *_resources(kernel)] for kernel in kernels]
-    table = _table(title, ["signature", "registers", "shared memory"], rows)
+    html = table(title, ["signature", "registers", "shared memory"], rows)
     if log:
-        table += f"<details><summary>Compiler log</summary><pre>{escape(log)}</pre></details>"
-    return table
+        html += f"<details><summary>Compiler log</summary><pre>{escape(log)}</pre></details>"
+    return html

@@ -1,174 +1,53 @@
-"""`compile`, and the modules and kernels that it gives."""
+"""`compile`, and the modules that it gives."""
 
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, Self, SupportsIndex
 
 from cudawrap import _core
-from cudawrap._compiler import child, includes, parameters
-from cudawrap._compiler.brackets import split_call
-from cudawrap._compiler.options import OLDEST_ARCH, Arch, Options
-from cudawrap._compiler.parameters import Parameter
-from cudawrap._compiler.records import Build, NoSuchInstance, Recipe
+from cudawrap._compiler import child, includes
+from cudawrap._compiler.options import Arch, Options
+from cudawrap._compiler.records import NoSuchInstance, Recipe
 from cudawrap._compiler.sources import read_all
 from cudawrap._errors import CompileError, Error
-
-__all__ = ["Kernel", "Module", "Parameter", "compile"]
-
-
-class _CopiedAsItself:
-    """Code is copied as a function is: a real copy would not share the module's globals."""
-
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-
-class Kernel(_core.Kernel, _CopiedAsItself):
-    """A kernel of a `Module`. Launch it with `k[grid, block](...)` or `k.forall(n)(...)`."""
-
-    __module__ = "cudawrap"
-    _origin: tuple["_Image", _core.Library, str]
-    _signatures: tuple[str, ...] = ()  # what with_signature was given
-
-    def with_signature(self, signature: str) -> "Kernel":
-        """The same kernel, checked against types such as "float32, const float32*, int32".
-
-        Raises ValueError if they contradict what is known of the kernel's parameters.
-        """
-        declared = parameters.from_signature(self.name, signature, self.parameters)
-        kernel = _make_kernel(*self._origin, self.name, declared)
-        kernel._signatures = (*self._signatures, signature)
-        return kernel
-
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        from cudawrap import _pickling
-
-        return _pickling.reduce_kernel(self._origin[0], self.name, self._signatures)
-
-    def _signature(self) -> str:
-        listed = ", ".join(f"{parameter.type} {parameter.name}" for parameter in self.parameters)
-        return f"{split_call(self.name)[0]}({listed})"
-
-    def __repr__(self) -> str:
-        return f"<Kernel {self._signature()}>"
-
-    def _repr_html_(self) -> str:
-        return _kernels_html("Kernel", [self])
-
-
-def _make_kernel(
-    image: "_Image", library: _core.Library, symbol: str, name: str, declared: tuple[Parameter, ...]
-) -> Kernel:
-    kernel = Kernel(library, name, symbol, declared)
-    kernel._origin = image, library, symbol
-    return kernel
-
-
-def _kernels_html(title: str, kernels: Iterable[Kernel], log: str = "") -> str:
-    """Attributes need loaded code. A copy is loaded where that would rule out later instances."""
-    from cudawrap import _html
-
-    copies: dict[_Image, _core.Library] = {}
-    shown = []
-    for kernel in kernels:
-        image, library, symbol = kernel._origin
-        if image.build.variables and not image.loaded:
-            library = copies.setdefault(image, _core.Library(image.cubin_for_copy))
-        shown.append(_make_kernel(image, library, symbol, kernel.name, kernel.parameters))
-    return _html.kernels_html(title, shown, log)
-
-
-def _build(recipe: Recipe, arch: Arch) -> Build:
-    from cudawrap._compiler.cache import cached_build
-
-    return cached_build(recipe, arch)
-
-
-def default_arch(recipe: Recipe) -> Arch:
-    from cudawrap._compiler.build import oldest_arch
-
-    return Arch.default(max(OLDEST_ARCH, *map(oldest_arch, recipe.sources)))
-
-
-class _Image:
-    """The code behind one `_core.Library`. It refers to no kernel, so dropping them unloads it."""
-
-    def __init__(self, recipe: Recipe, arch: Arch, built: Build | None = None) -> None:
-        self.recipe, self.arch = recipe, arch
-        self.build = built or _build(recipe, arch)
-        self.loaded = False
-        self.lock = threading.RLock()
-        self._is_self_contained = False
-
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        from cudawrap import _pickling
-
-        if not self._is_self_contained:
-            _pickling.check_self_contained(self.recipe, self.arch)
-            self._is_self_contained = True
-        return _pickling.reduce_program(self)
-
-    def cubin_for_copy(self, compute_capability: tuple[int, int]) -> bytes:
-        arch = Arch.parse(compute_capability)
-        result = self.build
-        if arch.number != self.arch.number:
-            result = _build(self.recipe, arch)
-        elif _is_newer_than_driver(result.cuda_version):  # it may come from another machine
-            result = _build(self.recipe, self.arch)
-        _check_driver(result.cuda_version)
-        return result.cubin
-
-    def cubin_for(self, compute_capability: tuple[int, int]) -> bytes:
-        with self.lock:
-            cubin = self.cubin_for_copy(compute_capability)
-            self.loaded = True
-            return cubin
-
-
-def _is_newer_than_driver(compiler: tuple[int, ...]) -> bool:
-    return bool(compiler) and _core.driver_version() // 1000 < compiler[0]
-
-
-def _check_driver(compiler: tuple[int, ...]) -> None:
-    if _is_newer_than_driver(compiler):
-        major, rest = divmod(_core.driver_version(), 1000)
-        raise Error(
-            f"the driver supports CUDA {major}.{rest // 10}, so it cannot load code from the CUDA "
-            f"{compiler[0]}.{compiler[1]} compilers. Update the driver, or replace the compilers "
-            f"with those of cudawrap's extra `cu{major}`."
-        )
+from cudawrap._image import Image, default_arch
+from cudawrap._kernel import CopiedAsItself, Kernel, describe_in_html, make_kernel
 
 
 def _squeezed(name: str) -> str:
     return "".join(name.split())
 
 
-class Module(_CopiedAsItself):
+class Module(CopiedAsItself):
     """Compiled code, made by `compile`. It is loaded on each device at its first use there."""
 
     __module__ = "cudawrap"
 
-    def __init__(self, recipe: Recipe, arch: Arch, built: Build | None = None) -> None:
-        if not isinstance(recipe, Recipe):
-            raise TypeError("a Module is made by cudawrap.compile()")
-        self._lock = threading.Lock()
-        self._kernels: dict[str, Kernel] = {}
-        self._aliases: dict[str, Kernel] = {}  # by symbol, and by names without their spaces
-        self._image = _Image(recipe, arch, built)
-        self._library = _core.Library(self._image.cubin_for)
+    _lock: "threading.Lock"
+    _kernels: dict[str, Kernel]
+    _aliases: dict[str, Kernel]  # by symbol, and by names without their spaces
+    _image: Image
+    _library: _core.Library
+
+    def __new__(cls, *args: object, **kwargs: object) -> Self:
+        raise TypeError("a Module is made by cudawrap.compile(source)")
+
+    @classmethod
+    def _of(cls, image: Image) -> Self:
+        self = object.__new__(cls)
+        self._lock, self._kernels, self._aliases = threading.Lock(), {}, {}
+        self._image, self._library = image, _core.Library(image.cubin_for)
         self._add_kernels()
+        return self
 
     def _add_kernels(self) -> None:
         built = self._image.build
         for name, (symbol, declared) in built.kernels.items():
             if symbol not in self._aliases:
-                kernel = _make_kernel(self._image, self._library, symbol, name, declared)
+                kernel = make_kernel(self._image, self._library, symbol, name, declared)
                 self._kernels = {**self._kernels, name: kernel}
                 self._aliases[symbol] = self._aliases[_squeezed(name)] = kernel
         for name, symbol in built.instances.items():
@@ -220,13 +99,13 @@ class Module(_CopiedAsItself):
                 continue
             recipe = image.recipe._replace(instances=(*image.recipe.instances, (index, name)))
             try:
-                self._adopt(_Image(recipe, image.arch), name)
+                self._adopt(Image(recipe, image.arch), name)
             except NoSuchInstance as error:
                 reason = reason or error
         if reason and name not in self:
             raise KeyError(f"{name} is not an instance of a kernel template: {reason}")
 
-    def _adopt(self, new: _Image, name: str) -> None:
+    def _adopt(self, new: Image, name: str) -> None:
         """Takes on a build with one more instance, without ever having two copies of a variable."""
         image, symbol = self._image, new.build.instances[name]
         if symbol in self._aliases:
@@ -277,7 +156,9 @@ class Module(_CopiedAsItself):
         return f"<Module for sm_{self._image.arch}: {', '.join(self._kernels) or 'no kernels'}>"
 
     def _repr_html_(self) -> str:
-        return _kernels_html(f"Module for sm_{self._image.arch}", self._kernels.values(), self.log)
+        return describe_in_html(
+            f"Module for sm_{self._image.arch}", self._kernels.values(), self.log
+        )
 
 
 def compile(
@@ -303,11 +184,10 @@ def compile(
         if any(source.kind != "cubin" for source in recipe.sources):
             child.start_early()  # it starts up while this process imports the pipeline
         recipe = recipe._replace(headers=includes.read_headers(recipe))
-        return Module(recipe, default_arch(recipe) if arch is None else Arch.parse(arch))
+        return Module._of(Image(recipe, default_arch(recipe) if arch is None else Arch.parse(arch)))
     except CompileError as error:
-        raise error.with_traceback(
-            None
-        ) from None  # the fault is in the source, not in these frames
+        # The fault is in the source, not in these frames.
+        raise error.with_traceback(None) from None
 
 
 def _working_folder() -> str:

@@ -15,7 +15,7 @@ import cudawrap as cw
 if TYPE_CHECKING:
     from cudawrap._compiler.options import Arch
     from cudawrap._compiler.records import Recipe
-    from cudawrap._module import _Image
+    from cudawrap._image import Image
 
 VERSION = 1
 Reduced = tuple[Callable[..., object], tuple[int, str, dict[str, Any]]]
@@ -94,7 +94,7 @@ def check_self_contained(recipe: "Recipe", arch: "Arch") -> None:
         ) from None
 
 
-def reduce_program(image: "_Image") -> Reduced:
+def reduce_program(image: "Image") -> Reduced:
     from cudawrap._compiler import cache
 
     with image.lock:
@@ -116,7 +116,7 @@ def _read_program(fields: dict[str, Any]) -> "cw.Module":
     from cudawrap._compiler.options import Arch, Options
     from cudawrap._compiler.records import Build, Recipe
     from cudawrap._compiler.sources import Source
-    from cudawrap._module import default_arch
+    from cudawrap._image import Image, default_arch
 
     recipe = Recipe(
         sources=tuple(Source(*source) for source in fields["sources"]),
@@ -128,21 +128,21 @@ def _read_program(fields: dict[str, Any]) -> "cw.Module":
     arch = Arch.parse(fields["arch"])
     writer, built = fields["built"]
     if writer == cache.own_code():
-        return cw.Module(recipe, arch, Build.unflatten(built))
+        return cw.Module._of(Image(recipe, arch, Build.unflatten(built)))
     try:
-        return cw.Module(recipe, arch)
+        return cw.Module._of(Image(recipe, arch))
     except cw.CompileError:  # newer compilers drop old architectures
         if default_arch(recipe) == arch:
             raise
-    return cw.Module(recipe, default_arch(recipe))
+    return cw.Module._of(Image(recipe, default_arch(recipe)))
 
 
 # A module and its kernels name one program, which pickle writes once, so they still share globals.
-def reduce_module(image: "_Image") -> Reduced:
+def reduce_module(image: "Image") -> Reduced:
     return _reduced("module", program=image)
 
 
-def reduce_kernel(image: "_Image", name: str, signatures: Sequence[str]) -> Reduced:
+def reduce_kernel(image: "Image", name: str, signatures: Sequence[str]) -> Reduced:
     return _reduced("kernel", program=image, name=name, signatures=list(signatures))
 
 

@@ -124,3 +124,7 @@ def ir_version() -> tuple[int, ...]:
 def libdevice() -> bytes:
     """The bitcode of NVIDIA's math library, to add as a lazy module."""
     return libraries.libdevice()
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -16,6 +16,7 @@ from cudawrap._compiler.sources import Source
 # A C symbol says nothing of its type, but that of this variable spells out its template argument.
 _PROBE = "template <class> __device__ char __cudawrap_type;\n#line 1\n"
 _KERNEL = r"__global__\s+(?:\w+\s*\([^()]*\)\s*)?void\s+(?:__\w+__\s*\([^()]*\)\s*)?(\w+)\s*\("
+_TYPE_WORDS = "int long short char float double __int128 const __restrict__"
 _BODY = re.compile(r"\s*\{")
 _NAME_ERROR = re.compile(r"(?m)^__nv_name_map\(\d+\): error: (.*)")
 
@@ -147,15 +148,4 @@ class CxxProgram:
 
 def _declared_name(parameter: str) -> str:
     found = re.search(r"[\s*&](\w+)\)?\s*(?:\[\w*\]\s*)*$", parameter.partition("=")[0])
-    is_type = found and found[1] in (
-        "int",
-        "long",
-        "short",
-        "char",
-        "float",
-        "double",
-        "__int128",
-        "const",
-        "__restrict__",
-    )
-    return found[1] if found and not is_type else ""
+    return found[1] if found and found[1] not in _TYPE_WORDS.split() else ""

@@ -1,11 +1,10 @@
-"""What a kernel's parameters take, from IR, C++, PTX or a signature that the user wrote."""
+"""What a kernel's parameters take, as far as IR, C++ or PTX says."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from cudawrap._compiler import ir_text, ptx
-from cudawrap._compiler.brackets import split_group
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +20,7 @@ class Parameter:
 
 
 # A scalar's code is a letter and its size in bytes.
-_KINDS = {
+KINDS = {
     "f": "float",
     "B": "bfloat16",
     "i": "signed",
@@ -47,8 +46,8 @@ _SPELLINGS = {
     "u16": "uint128,unsigned __int128",
     **{f"n{size}": f"i{8 * size}" for size in (1, 2, 4, 8, 16)},
 }
-_SCALARS = {name: code for code, names in _SPELLINGS.items() for name in names.split(",")}
-_COMPOUNDS = {"complex64": "f4", "complex128": "f8", "__half2": "f2", "__nv_bfloat162": "B2"}
+SCALARS = {name: code for code, names in _SPELLINGS.items() for name in names.split(",")}
+COMPOUNDS = {"complex64": "f4", "complex128": "f8", "__half2": "f2", "__nv_bfloat162": "B2"}
 _ANY_DTYPE = ("void", "char", "i8")
 
 
@@ -60,7 +59,7 @@ def _pointee(code: str) -> str:
 def _by_value(name: str, type_: str, code: str | None, slot: Parameter) -> Parameter:
     """A scalar if `code` is one that fits; otherwise whatever PTX says of the `slot`."""
     if code and int(code[1:]) == slot.size:
-        return Parameter(name, type_, slot.size, _KINDS[code[0]])
+        return Parameter(name, type_, slot.size, KINDS[code[0]])
     return replace(slot, name=name, type=type_)
 
 
@@ -102,12 +101,12 @@ def from_ir(
         if by_value := re.search(r"\bbyval\b(?:\((.*?)\)(?:\s|$))?", attributes):
             return Parameter(name, by_value[1] or type_.rstrip("* "), slot.size, "struct")
         if not canonical.startswith("ptr"):
-            return _by_value(name, type_, _SCALARS.get(canonical), slot)
+            return _by_value(name, type_, SCALARS.get(canonical), slot)
         target = re.sub(r"\s*(addrspace\s*\(\s*\d+\s*\)\s*)?\*$", "", type_)
         leaves = set(re.findall(r"[a-z]\w+", outline.canonical(target)))
         leaf = leaves.pop() if len(leaves) == 1 else "void"
         readonly = bool(re.search(r"\bread(only|none)\b", attributes))
-        pointee = "" if leaf in _ANY_DTYPE else _pointee(_SCALARS.get(leaf, ""))
+        pointee = "" if leaf in _ANY_DTYPE else _pointee(SCALARS.get(leaf, ""))
         return Parameter(
             name, type_ + " readonly" * readonly, slot.size, "pointer", pointee, readonly
         )
@@ -117,24 +116,24 @@ def from_ir(
     return list(map(refine, kernel.parameters, slots))
 
 
-def _cxx_pointee(target: str) -> str:
+def cxx_pointee(target: str) -> str:
     """The scalar that a C++ type is made of: float4 and complex<float> are made of float."""
     if target in _ANY_DTYPE:
         return ""
     made_of = re.fullmatch(r"(?:[\w:]+::)?complex<(\w+)>|([a-z]+)[1-4](?:_\d\da)?", target)
     scalar = (made_of[1] or made_of[2]).replace("longlong", "long") if made_of else ""
-    return _pointee(_SCALARS.get(target) or _COMPOUNDS.get(target) or _SCALARS.get(scalar, ""))
+    return _pointee(SCALARS.get(target) or COMPOUNDS.get(target) or SCALARS.get(scalar, ""))
 
 
 def _from_cxx_type(name: str, type_: str, slot: Parameter) -> Parameter:
     plain = re.sub(r" ?\b(?:volatile|restrict)\b", "", type_).strip()
     pointer = re.fullmatch(r"(.*?)( const)? ?(?:[*&]|\([*&]\) ?(?:\[\d+\])+)", plain)
     if not pointer:
-        return _by_value(name, type_, _SCALARS.get(type_), slot)
+        return _by_value(name, type_, SCALARS.get(type_), slot)
     target, readonly = pointer[1], bool(pointer[2])
     if readonly and "*" not in target:
         type_ = f"const {target}{type_.removeprefix(f'{target} const')}"
-    return Parameter(name, type_, slot.size, "pointer", _cxx_pointee(target), readonly)
+    return Parameter(name, type_, slot.size, "pointer", cxx_pointee(target), readonly)
 
 
 def from_cxx(types: list[str], names: list[str], slots: list[Parameter]) -> list[Parameter]:
@@ -158,76 +157,7 @@ def ir_type_of_cxx(type_: str) -> str:
     """The IR type that a C++ scalar or pointer is passed as; empty for anything else."""
     if type_ == "void" or type_.endswith(("*", "&")):
         return "void" if type_ == "void" else "ptr"
-    code = _SCALARS.get(type_, "")
+    code = SCALARS.get(type_, "")
     if code[:1] in ("i", "u"):
         return f"i{8 * int(code[1:])}"
     return {"f4": "float", "f8": "double"}.get(code, "")
-
-
-def _declared(text: str, known: Parameter) -> Parameter:
-    """One item of a user's signature, such as `const float32* x`, with the size that it implies."""
-    words = re.findall(r"\w+|\S", text)
-    readonly = "const" in words[: words.index("*")] if "*" in words else False
-    words = [word for word in words if word not in ("const", "__restrict__")]
-    name = known.name
-    if len(words) > 1 and words[-1].isidentifier() and " ".join(words) not in _SCALARS:
-        name = words.pop()
-    base = " ".join(word for word in words if word != "*")
-    stars = words.count("*")
-    if base not in (*_SCALARS, *_COMPOUNDS, "struct") and not (stars and base == "void"):
-        raise ValueError(
-            f"unknown type {text!r} in the signature; write a dtype's name such as float32 or "
-            "uint8, a pointer such as 'const float32*' or 'void*', or 'struct'"
-        )
-    if stars:
-        pointee = _cxx_pointee(base) if stars == 1 else ""
-        return Parameter(
-            name, "const " * readonly + base + "*" * stars, 8, "pointer", pointee, readonly
-        )
-    if code := _SCALARS.get(base):
-        return Parameter(name, base, int(code[1:]), _KINDS[code[0]])
-    size = known.size if base == "struct" else 2 * int(_COMPOUNDS[base][1])
-    return Parameter(name, base, size, "struct")
-
-
-def _agrees(new: Parameter, known: Parameter) -> bool:
-    integers = ("signless", "signed", "unsigned", "bool")
-    if known._kind == "pointer" and new._kind == "pointer":
-        old, code = known._pointee, new._pointee
-        return (
-            not (old and code)
-            or code == old
-            or (old[0] == "n" and code in (f"i{old[1]}", f"u{old[1]}"))
-        )
-    allowed = {
-        "signless": (*integers, "pointer"),  # an address may be passed as an i64
-        "integer_or_pointer": (*integers, "pointer"),
-    }
-    # PTX shows a half as an aggregate, and a struct of one field is passed like that field.
-    return known._kind in ("unknown", "struct") or new._kind in allowed.get(
-        known._kind, (known._kind,)
-    )
-
-
-def from_signature(
-    kernel: str, signature: str, known: Sequence[Parameter]
-) -> tuple[Parameter, ...]:
-    if not isinstance(signature, str):
-        raise TypeError(
-            f"a signature is a str like 'float32*, int32', not {type(signature).__name__}"
-        )
-    items = split_group(f"({signature})", 0)[0]
-    if len(items) != len(known):
-        raise ValueError(
-            f"{kernel} has {len(known)} parameters, but the signature has {len(items)}"
-        )
-    parameters = tuple(map(_declared, items, known))
-    for new, old in zip(parameters, known, strict=True):
-        if new.size != old.size:
-            raise ValueError(
-                f"parameter {old.name} of {kernel} has {old.size} bytes, "
-                f"but {new.type} has {new.size}"
-            )
-        if not _agrees(new, old):
-            raise ValueError(f"parameter {old.name} of {kernel} is {old.type}, not {new.type}")
-    return parameters

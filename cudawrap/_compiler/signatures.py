@@ -1,0 +1,76 @@
+"""Reads the signature that a user gives a kernel, and checks it against what is known."""
+
+import re
+from collections.abc import Sequence
+
+from cudawrap._compiler.brackets import split_group
+from cudawrap._compiler.parameters import COMPOUNDS, KINDS, SCALARS, Parameter, cxx_pointee
+
+
+def _declared(text: str, known: Parameter) -> Parameter:
+    """One item of a user's signature, such as `const float32* x`, with the size that it implies."""
+    words = re.findall(r"\w+|\S", text)
+    readonly = "const" in words[: words.index("*")] if "*" in words else False
+    words = [word for word in words if word not in ("const", "__restrict__")]
+    name = known.name
+    if len(words) > 1 and words[-1].isidentifier() and " ".join(words) not in SCALARS:
+        name = words.pop()
+    base = " ".join(word for word in words if word != "*")
+    stars = words.count("*")
+    if base not in (*SCALARS, *COMPOUNDS, "struct") and not (stars and base == "void"):
+        raise ValueError(
+            f"unknown type {text!r} in the signature; write a dtype's name such as float32 or "
+            "uint8, a pointer such as 'const float32*' or 'void*', or 'struct'"
+        )
+    if stars:
+        pointee = cxx_pointee(base) if stars == 1 else ""
+        return Parameter(
+            name, "const " * readonly + base + "*" * stars, 8, "pointer", pointee, readonly
+        )
+    if code := SCALARS.get(base):
+        return Parameter(name, base, int(code[1:]), KINDS[code[0]])
+    size = known.size if base == "struct" else 2 * int(COMPOUNDS[base][1])
+    return Parameter(name, base, size, "struct")
+
+
+def _agrees(new: Parameter, known: Parameter) -> bool:
+    integers = ("signless", "signed", "unsigned", "bool")
+    if known._kind == "pointer" and new._kind == "pointer":
+        old, code = known._pointee, new._pointee
+        return (
+            not (old and code)
+            or code == old
+            or (old[0] == "n" and code in (f"i{old[1]}", f"u{old[1]}"))
+        )
+    allowed = {
+        "signless": (*integers, "pointer"),  # an address may be passed as an i64
+        "integer_or_pointer": (*integers, "pointer"),
+    }
+    # PTX shows a half as an aggregate, and a struct of one field is passed like that field.
+    return known._kind in ("unknown", "struct") or new._kind in allowed.get(
+        known._kind, (known._kind,)
+    )
+
+
+def from_signature(
+    kernel: str, signature: str, known: Sequence[Parameter]
+) -> tuple[Parameter, ...]:
+    if not isinstance(signature, str):
+        raise TypeError(
+            f"a signature is a str like 'float32*, int32', not {type(signature).__name__}"
+        )
+    items = split_group(f"({signature})", 0)[0]
+    if len(items) != len(known):
+        raise ValueError(
+            f"{kernel} has {len(known)} parameters, but the signature has {len(items)}"
+        )
+    parameters = tuple(map(_declared, items, known))
+    for new, old in zip(parameters, known, strict=True):
+        if new.size != old.size:
+            raise ValueError(
+                f"parameter {old.name} of {kernel} has {old.size} bytes, "
+                f"but {new.type} has {new.size}"
+            )
+        if not _agrees(new, old):
+            raise ValueError(f"parameter {old.name} of {kernel} is {old.type}, not {new.type}")
+    return parameters

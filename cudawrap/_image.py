@@ -1,0 +1,70 @@
+"""A module's code, and the cubin that each device gets of it."""
+
+import threading
+from typing import Any, SupportsIndex
+
+from cudawrap import _core
+from cudawrap._compiler.options import OLDEST_ARCH, Arch
+from cudawrap._compiler.records import Build, Recipe
+from cudawrap._errors import Error
+
+
+def _build(recipe: Recipe, arch: Arch) -> Build:
+    from cudawrap._compiler.cache import cached_build
+
+    return cached_build(recipe, arch)
+
+
+def default_arch(recipe: Recipe) -> Arch:
+    from cudawrap._compiler.build import oldest_arch
+
+    return Arch.default(max(OLDEST_ARCH, *map(oldest_arch, recipe.sources)))
+
+
+class Image:
+    """The code behind one `_core.Library`. It refers to no kernel, so dropping them unloads it."""
+
+    def __init__(self, recipe: Recipe, arch: Arch, built: Build | None = None) -> None:
+        self.recipe, self.arch = recipe, arch
+        self.build = built or _build(recipe, arch)
+        self.loaded = False
+        self.lock = threading.RLock()
+        self._is_self_contained = False
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        from cudawrap import _pickling
+
+        if not self._is_self_contained:
+            _pickling.check_self_contained(self.recipe, self.arch)
+            self._is_self_contained = True
+        return _pickling.reduce_program(self)
+
+    def cubin_for_copy(self, compute_capability: tuple[int, int]) -> bytes:
+        arch = Arch.parse(compute_capability)
+        result = self.build
+        if arch.number != self.arch.number:
+            result = _build(self.recipe, arch)
+        elif _is_newer_than_driver(result.cuda_version):  # it may come from another machine
+            result = _build(self.recipe, self.arch)
+        _check_driver(result.cuda_version)
+        return result.cubin
+
+    def cubin_for(self, compute_capability: tuple[int, int]) -> bytes:
+        with self.lock:
+            cubin = self.cubin_for_copy(compute_capability)
+            self.loaded = True
+            return cubin
+
+
+def _is_newer_than_driver(compiler: tuple[int, ...]) -> bool:
+    return bool(compiler) and _core.driver_version() // 1000 < compiler[0]
+
+
+def _check_driver(compiler: tuple[int, ...]) -> None:
+    if _is_newer_than_driver(compiler):
+        major, rest = divmod(_core.driver_version(), 1000)
+        raise Error(
+            f"the driver supports CUDA {major}.{rest // 10}, so it cannot load code from the CUDA "
+            f"{compiler[0]}.{compiler[1]} compilers. Update the driver, or replace the compilers "
+            f"with those of cudawrap's extra `cu{major}`."
+        )
