@@ -56,6 +56,8 @@ def test_card() -> Image.Image:
 
 def to_floats(image: Image.Image) -> NDArray[np.float32]:
     """With the colours multiplied by alpha, so that transparent pixels don't bleed."""
+    if image.mode.startswith("I;16"):  # convert() would clip these greys to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return np.asarray(image.convert("RGBA").convert("RGBa"), np.float32) / np.float32(255)
 
 

@@ -232,6 +232,69 @@ def test_structs(kernels):
         kernels["echo_struct"][1, 1](fields, out)
 
 
+@pytest.mark.parametrize(
+    "middle",
+    [
+        ("short", "i2"),
+        ("double", "f8"),
+        ("float2", [("x", "f4"), ("y", "f4")]),
+        # These are aligned less strictly than their sizes suggest.
+        ("Numbers<short, 4>", [("values", "i2", 4)]),
+        ("Numbers<char, 16>", [("values", "i1", 16)]),
+        ("Numbers<int, 3>", [("values", "i4", 3)]),
+    ],
+    ids=lambda middle: middle[0],
+)
+def test_parameters_of_mixed_sizes_arrive_whole(on_fake, middle):
+    kinds = [("char", "i1"), middle, ("int", "i4"), ("int", "i4"), ("bool", "?"), ("long", "i8")]
+    declared = [f"{kind} v{i}" for i, (kind, _) in enumerate(kinds)]
+    kernel = cw.compile(f"""
+        template <class T, int N> struct Numbers {{ T values[N]; }};
+        struct All {{ {"; ".join(declared)}; }};
+        __global__ void k({", ".join(declared)}, All* out) {{ *out = {{v0, v1, v2, v3, v4, v5}}; }}
+    """)["k"]
+    fields = [(f"v{i}", dtype) for i, (_, dtype) in enumerate(kinds)]
+    if middle[0] == "float2":  # which CUDA aligns to 8 bytes
+        fields.insert(1, ("padding", "i1", 7))
+    dtype = np.dtype(fields, align=True)
+    value = np.frombuffer(bytes(range(1, 17)), middle[1], 1)[0]
+    values, out = (
+        (5, value if value.dtype.names else value.item(), 6, 7, True, 8),
+        cw.zeros(1, dtype),
+    )
+    kernel[1, 1](*values, out)
+    got = np.frombuffer(Fake().last_launch.parameters, dtype, 1) if on_fake else out.get()
+    assert [got[0][f"v{i}"] for i in range(len(kinds))] == list(values)
+
+
+@pytest.mark.parametrize(
+    ("pointer", "taken"),
+    [
+        ("float*", "f4 c8"),
+        ("double*", "f8 c16"),
+        ("half*", "f2"),
+        ("i32*", "i4 u4"),
+        ("i64*", "i8 u8 q Q"),
+        ("i8*", "? i1 u1 i2 u2 i4 u4 i8 u8 q Q f2 f4 f8 g c8 c16 G"),
+    ],
+)
+def test_which_numbers_a_pointer_takes(pointer, taken):
+    launch = cw.compile(kernel_ir(f"{pointer} %p"))["k"][1, 1]
+    for name in ["?", *np.typecodes["AllInteger"], *np.typecodes["AllFloat"]]:
+        array = cw.empty(4, name)
+        for argument in array, cw.strided(array):  # the first is checked by a shorter way
+            if np.dtype(name) in map(np.dtype, taken.split()):
+                launch(argument)
+            else:
+                with pytest.raises(TypeError, match=f"but got an array of {array.dtype}"):
+                    launch(argument)
+
+
+def test_arguments_in_a_tuple(saxpy):
+    with pytest.raises(TypeError, match=r"takes 4 arguments, but got 1 .*one by one"):
+        saxpy[1, 32]((2.0, *operands(), 32))
+
+
 def test_pointers(received):
     array = cw.zeros((4, 4), np.float32)
     for value, address in [

@@ -73,3 +73,18 @@ def test_every_public_function_has_a_signature():
     functions = {name: found for name, found in public_objects() if inspect.isroutine(found)}
     assert len(functions) > 50
     assert [name for name, found in functions.items() if not has_signature(found)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "maker"),
+    [
+        ("Array", "to_device"),
+        ("Columns", "from_numpy"),
+        ("Mirror", "mirror"),
+        ("Module", "compile"),
+        ("Kernel", "compile"),
+    ],
+)
+def test_a_class_that_cannot_be_called_says_what_makes_one(name, maker):
+    with pytest.raises(TypeError, match=rf"{maker}\("):
+        getattr(cw, name)("anything")

@@ -1,5 +1,8 @@
 """The examples run. Each checks its own results against NumPy or SciPy."""
 
+import runpy
+
+import numpy as np
 import pytest
 from support import ROOT
 
@@ -40,6 +43,16 @@ def test_the_image_filter_on_a_file(gpu, run_example, tmp_path):
     run_example("image_filter", "grey.jpg", "--output=out.png", "--sigma=1", "--degrees=-135")
     with image.open(tmp_path / "out.png") as saved:
         assert saved.size == (140, 45)
+
+
+def test_the_image_filter_reads_16_bit_greys(tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    pytest.importorskip("scipy")
+    to_floats = runpy.run_path(str(EXAMPLES / "image_filter.py"))["to_floats"]
+    greys = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    image.fromarray(greys * np.uint16(257)).save(tmp_path / "deep.png")
+    with image.open(tmp_path / "deep.png") as deep:
+        np.testing.assert_array_equal(to_floats(deep), to_floats(image.fromarray(greys)))
 
 
 def test_the_pytorch_kernels_compile():

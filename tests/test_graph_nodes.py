@@ -231,11 +231,31 @@ def test_interleaved_views_of_one_array_can_be_copied():
     np.testing.assert_array_equal(a.get(), values)
 
 
+def test_a_memcpy_node_takes_all_fields_in_another_order():
+    records, graph = np.zeros(4, "i4,i4"), cw.Graph()
+    swapped = records[["f1", "f0"]]
+    graph.add_memcpy(swapped, cw.full(4, np.array((1, 2), swapped.dtype)))
+    run(graph)
+    assert records.tolist() == [(2, 1)] * 4
+
+
+def test_a_memset_node_waits_for_a_download_into_its_value(kernels):
+    source, value = cw.zeros((), np.int32), np.zeros((), np.int32)
+    a, graph = cw.zeros(N, np.int32), cw.Graph()
+    kernels["slow_fill"][1, 1](source, 7, 1, 20_000)
+    source.get_async(value)
+    graph.add_memset(a, value)
+    run(graph)
+    assert np.all(a.get() == 7)
+
+
 def test_what_a_memcpy_node_refuses():
     a, host, graph = cw.zeros((4, 4), np.int32), np.zeros((4, 4), np.int32), cw.Graph()
     freed, records = cw.zeros_like(a), np.zeros(4, "i4,i4,i4")
     freed.free()
     fields = records[["f0", "f2"]]
+    union = {"names": ["a", "b", "c"], "formats": ["i4", "f4", "i4"], "offsets": [0, 0, 4]}
+    aliases = np.zeros(4, union)[["a", "b"]]  # as many bytes as a record, but not all of them
     for dst, src, error, message in [
         (a, host[:2], ValueError, "shape"),
         (a, host.astype(np.float32), TypeError, "neither converts"),
@@ -249,6 +269,7 @@ def test_what_a_memcpy_node_refuses():
         (host[1:], host[:-1], ValueError, "overlap"),
         (np.zeros(1, object), np.zeros(1, object), TypeError, "object"),
         (fields, cw.zeros(4, fields.dtype), ValueError, "some fields"),
+        (aliases, cw.zeros(4, aliases.dtype), ValueError, "some fields"),
     ]:
         with pytest.raises(error, match=message):
             graph.add_memcpy(dst, src)

@@ -58,6 +58,24 @@ def test_the_least_recently_used_go_first(start, kernels):
     assert "spilled" in repr(arrays[1])
 
 
+def test_launches_count_as_use_while_there_is_only_the_default_stream(run_script):
+    result = run_script("""
+        import numpy as np
+        import cudawrap as cw
+        from support import compile_kernels
+
+        add = compile_kernels()["add"][1, 1]
+        cw.memory.set_limit(3 * 4096)
+        arrays = [cw.zeros(1024, np.int32) for _ in range(3)]
+        for index in 1, 0, 2, 1:
+            add(arrays[index], 1, 1)
+        cw.synchronize()
+        arrays.append(cw.zeros(1024, np.int32))
+        print([a.resident for a in arrays], [int(a[0]) for a in arrays])
+    """)
+    assert result.stdout == "[False, True, True, True] [1, 2, 1, 0]\n"
+
+
 def test_an_idle_array_goes_before_an_older_busy_one(start, kernels):
     stream, arrays = cw.Stream(), units(3)
     with Gate(kernels, stream, reading=arrays[0]):

@@ -109,8 +109,9 @@ class CxxProgram:
                 ", ".join(libraries.header_folders()) or "missing: install cudawrap's extra `cu13`"
             )
             hint = (
-                "Add a folder with flags=['-I/path']. NVRTC has no host headers: for <cstdint> "
-                f"write <cuda/std/cstdint>. The toolkit's headers are {folders}."
+                "Add a folder with flags=['-I/path']. NVRTC has no host headers: printf and the "
+                "math functions need none, and for <cstdint> write <cuda/std/cstdint>. The "
+                f"toolkit's headers are {folders}."
             )
         return diagnostics.error(diagnostics.failure_text(outcome), hint=hint)
 

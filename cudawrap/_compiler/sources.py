@@ -102,6 +102,6 @@ def _classify(source: Source, language: str | None) -> Source:
     if kind := language or next(told, None):
         return source._replace(kind=kind)
     raise CompileError(
-        f"{source.name} does not look like NVVM IR, CUDA C++ or PTX; "
-        "pass language='nvvm', 'cuda' or 'ptx' to hear that compiler's opinion"
+        f"{source.name} does not look like NVVM IR, CUDA C++ (whose kernels are __global__) or "
+        "PTX; pass language='nvvm', 'cuda' or 'ptx' to hear that compiler's opinion"
     )

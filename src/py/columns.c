@@ -40,6 +40,12 @@ PyObject *cw_py_columns_new(PyObject *leaves, PyArray_Descr *dtype, int ndim) {
     return (PyObject *)self;
 }
 
+static PyObject *refuse_new(PyTypeObject *Py_UNUSED(type), PyObject *Py_UNUSED(args),
+                            PyObject *Py_UNUSED(kwargs)) {
+    return PyErr_Format(PyExc_TypeError, "a Columns is made by Columns.from_numpy(records), "
+                                         "Columns.empty(shape, dtype) or Columns.from_pointers()");
+}
+
 static void dealloc(cw_py_columns *self) {
     if (self->weak_references)
         PyObject_ClearWeakRefs((PyObject *)self);
@@ -239,8 +245,9 @@ PyTypeObject cw_py_columns_type = {
     .tp_doc = "Records stored as one Array for each leaf field. As a kernel argument it is one "
               "pointer for each.\nMake one with from_numpy(), empty() or from_pointers().",
     .tp_basicsize = sizeof(cw_py_columns),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_weaklistoffset = offsetof(cw_py_columns, weak_references),
+    .tp_new = refuse_new,
     .tp_dealloc = (destructor)dealloc,
     .tp_repr = (reprfunc)repr,
     .tp_hash = hash,

@@ -7,9 +7,9 @@ static PyObject *leaves_of(PyObject *value) {
     return Py_IS_TYPE(value, &cw_py_texture_type) ? ((cw_py_texture *)value)->parts : NULL;
 }
 
-static void explain_count(void) {
+static void explain_count(const char *why) {
     PyObject *exception = cw_py_take_exception();
-    PyErr_Format(PyExc_TypeError, "%S (a Columns counts as one argument for each leaf)", exception);
+    PyErr_Format(PyExc_TypeError, "%S (%s)", exception, why);
     Py_DECREF(exception);
 }
 
@@ -29,7 +29,9 @@ PyObject *const *cw_arguments_spread(cw_arguments *arguments, const cw_py_kernel
         return PySequence_Fast_ITEMS(spread);
     cw_py_kernel_refuse_count(kernel, total);
     if (total != count)
-        explain_count();
+        explain_count("a Columns counts as one argument for each leaf");
+    else if (count == 1 && (PyTuple_Check(values[0]) || PyList_Check(values[0])))
+        explain_count("pass them one by one, or unpack them with *");
     return NULL;
 }
 

@@ -106,6 +106,11 @@ static int traverse(cw_py_mirror *self, visitproc visit, void *arg) {
     return 0;
 }
 
+static PyObject *refuse_new(PyTypeObject *Py_UNUSED(type), PyObject *Py_UNUSED(args),
+                            PyObject *Py_UNUSED(kwargs)) {
+    return PyErr_Format(PyExc_TypeError, "a Mirror is made by mirror(ndarray)");
+}
+
 static void dealloc(cw_py_mirror *self) {
     PyObject_GC_UnTrack(self);
     Py_DECREF(self->host);
@@ -149,8 +154,9 @@ PyTypeObject cw_py_mirror_type = {
     .tp_doc = "A NumPy array and its twin on the device; only push() and pull() move data.\n"
               "Indexing gives the Mirror of a part. As a kernel argument it is the twin.",
     .tp_basicsize = sizeof(cw_py_mirror),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = (traverseproc)traverse,
+    .tp_new = refuse_new,
     .tp_dealloc = (destructor)dealloc,
     .tp_repr = (reprfunc)repr,
     .tp_as_mapping = &mapping,

@@ -11,7 +11,7 @@ import cudawrap as cw
 from support.gates import settle, warm_up
 from support.raw_driver import RawDriver
 
-CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
+CPU, CUDA, CUDA_HOST = 1, 2, 3
 READ_ONLY, IS_COPIED = 1, 2
 SLOW_US = 30_000
 Deleter = ctypes.CFUNCTYPE(None, pointer)
