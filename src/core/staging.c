@@ -141,7 +141,7 @@ static int plan(cw_chunks *chunks, int limit) {
     int threads = CW_MIN(settings[row].threads << is_laborious, limit);
     size_t chunk = settings[row].chunk_bytes;
     // Writing past the cache won for all but large uploads and small downloads.
-    chunks->streams = shipment->upload ? bytes <= 24 * CW_MIB : bytes > 2 * CW_MIB;
+    chunks->streams = shipment->upload ? bytes <= 96 * CW_MIB : bytes > 2 * CW_MIB;
 
     const cw_staging_overrides *tuning = &cw_staging_tuning;
     chunks->chunk_bytes = tuning->chunk_bytes ? tuning->chunk_bytes : chunk;

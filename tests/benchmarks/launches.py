@@ -1,11 +1,20 @@
-"""The host's cost of launching and allocating."""
+"""The host's cost of small calls: launching, allocating, and moving a few bytes."""
 
 import functools
 import os
 
 import numpy as np
 from contenders import against_peers, contenders
-from harness import MIB, check_equal, from_c, interleaved_medians, saxpy_module, seconds
+from harness import (
+    KIB,
+    MIB,
+    check_equal,
+    from_c,
+    interleaved_medians,
+    random_floats,
+    saxpy_module,
+    seconds,
+)
 
 import cudawrap as cw
 
@@ -32,7 +41,6 @@ def baseline(name):
 
 
 def plain():
-    """Measured first, while cudawrap has only the default stream."""
     in_c, _x, c_result = baseline("launch")
     works, results = {"C": in_c}, [c_result.get]
 
@@ -59,6 +67,23 @@ def allocations():
     }
     times = interleaved_medians(works | {"C": from_c("allocate", MIB, COUNT)})
     yield "empty and drop, 1 MiB", f"{beside_c(times)}, {against_peers(times)}", "≥ 2× peer"
+
+
+def round_trip(title):
+    x, count = random_floats(4 * KIB), 200
+
+    def trips(contender):
+        upload, download = contender.upload, contender.download
+
+        def run():
+            for _ in range(count):
+                result = download(upload(x))
+            check_equal(result, x)
+
+        return run
+
+    times = interleaved_medians({each.name: trips(each) for each in contenders()}, ROUNDS)
+    yield title, f"{times['cudawrap'] / count * 1e6:.1f} µs, {against_peers(times)}", "≥ 2×"
 
 
 def alternating():
@@ -103,4 +128,7 @@ def slices():
 
 
 def measure():
-    return [*plain(), *allocations(), *alternating(), *slices()]
+    # From its second stream on, cudawrap records an event with each piece of work.
+    with_one_stream = [*plain(), *allocations(), *round_trip("4 KiB up and down")]
+    with_several = [*alternating(), *slices(), *round_trip("4 KiB up and down, with other streams")]
+    return with_one_stream + with_several

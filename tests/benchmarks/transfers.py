@@ -87,24 +87,6 @@ def kept_downloads():
     yield "download 256 MiB, results kept", speed(x.nbytes, times), "≥ 5×"
 
 
-def round_trip():
-    x, count = random_floats(4 * KIB), 200
-
-    def trips(contender):
-        upload, download = contender.upload, contender.download
-
-        def run():
-            for _ in range(count):
-                result = download(upload(x))
-            check_equal(result, x)
-
-        return run
-
-    times = interleaved_medians({each.name: trips(each) for each in contenders()})
-    taken = f"{times['cudawrap'] / count * 1e6:.1f} µs"
-    yield "4 KiB up and down", f"{taken}, {against_peers(times)}", "≥ 2×"
-
-
 def strided_uploads():
     matrix = random_floats(256 * MIB).reshape(8192, 8192)
     arrays = [each for each in contenders() if each.name != "cuda.core"]
@@ -134,5 +116,5 @@ def transpose():
 
 
 def measure():
-    for part in by_size, kept_downloads, round_trip, strided_uploads, transpose:
+    for part in by_size, kept_downloads, strided_uploads, transpose:
         yield from part()
