@@ -1,5 +1,6 @@
 """Chooses the driver for the run, and offers the fixtures that docs/testing.md describes."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -108,6 +109,15 @@ def fake(pytestconfig, on_fake):
 def fake_library(on_fake):
     """The path of the fake driver, also on a machine with a GPU."""
     return os.environ["CUDAWRAP_DRIVER"] if on_fake else str(build_fake_driver())
+
+
+@pytest.fixture
+def no_collector():
+    """Turns the cycle collector off."""
+    gc.collect()
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @pytest.fixture(scope="session")

@@ -52,8 +52,9 @@ def operands():
 def test_plain_python_numbers(saxpy):
     x, y = operands()
     saxpy[1, 32](2.0, x, y, 32)
-    saxpy[1, 32](3, x, y, True)
     np.testing.assert_array_equal(y.get(), 2 * np.arange(32) + 1)
+    saxpy[1, 32](3, x[5:], y, True)
+    assert y[:2].get().tolist() == [16, 3]
 
 
 @pytest.mark.parametrize(

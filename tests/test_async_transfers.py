@@ -2,15 +2,13 @@
 
 import asyncio
 import gc
-import re
 import time
 import weakref
 
 import numpy as np
 import pytest
-from support import ROOT
 from support.arrays import assert_same
-from support.gates import held
+from support.gates import eventually, held
 
 import cudawrap as cw
 
@@ -112,10 +110,7 @@ def test_a_dropped_transfer_finishes_and_then_lets_go(kernels):
         assert alive() is not None
     stream.synchronize()
     assert (array.get() == 3).all()
-    deadline = time.monotonic() + 5
-    while alive() is not None and time.monotonic() < deadline:
-        time.sleep(0.001)
-    assert alive() is None
+    assert eventually(lambda: alive() is None)
 
 
 def test_free_follows_a_download():
@@ -157,12 +152,3 @@ def test_a_failure_reaches_result(fake):
         with pytest.raises(cw.DriverError, match="cuMemcpyDtoHAsync"):
             download.result()
     assert not array.get().any()
-
-
-def test_the_pipeline_example(run_script):
-    result = run_script(f"""
-        import runpy, sys
-        sys.argv[1:] = ["--chunks", "7", "--chunk-mib", "1"]
-        runpy.run_path({str(ROOT / "examples/pipeline.py")!r}, run_name="__main__")
-    """)
-    assert re.search(r"Equal results; the pipeline ran at \d+\.\d\d times", result.stdout)

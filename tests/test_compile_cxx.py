@@ -187,7 +187,7 @@ def test_lto_inlines_cxx_into_ir():
                 "__global__ void k(double *p) { *p = triple(*p); }",
                 case("link_helper"),
             ),
-            "triple",
+            r"triple is used as double \(double\)",
         ),
         (
             (

@@ -35,7 +35,7 @@ def error_of(*sources, **options):
 
 @pytest.mark.parametrize("arch", ARCHS)
 @pytest.mark.parametrize("name", sorted(path.stem for path in IR.glob("*.ll")))
-def test_each_case_has_the_outcome_on_its_first_line(name, arch):
+def test_each_case_compiles_or_names_its_fault(name, arch):
     if name in ERROR_OF:
         assert re.search(ERROR_OF[name], error_of(case(name), arch=arch))
         return

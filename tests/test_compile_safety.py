@@ -2,15 +2,16 @@
 
 import concurrent.futures
 import os
+import re
 import signal
 import threading
-import time
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.compiling import CRASHES, HANGS, IR, SAXPY, bitcode, build, case, compile_unverified
+from support.gates import eventually
 
 import cudawrap as cw
 from cudawrap._compiler import child, libraries
@@ -30,10 +31,7 @@ def is_running(pid):
 
 
 def ends_soon(pid):
-    deadline = time.monotonic() + 20
-    while is_running(pid) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return not is_running(pid)
+    return eventually(lambda: not is_running(pid), seconds=20)
 
 
 def test_a_crash_is_a_compile_error():
@@ -83,6 +81,7 @@ def test_the_server_is_reused_and_holds_neither_numpy_nor_the_driver():
     mapped = Path(f"/proc/{child._idle[-1]._pid}/maps").read_text()
     assert "libnvvm" in mapped
     assert "_multiarray_umath" not in mapped
+    assert not re.search(r"lib(fake)?cuda\.so", mapped)
 
 
 def test_threads_get_their_own_results():
@@ -98,11 +97,16 @@ def test_a_hung_server_dies_with_its_parent_though_a_fork_lives_on(run_script):
         + """
 import threading, time, warnings
 from cudawrap._compiler import child
+from support.gates import eventually
 warnings.simplefilter("ignore", DeprecationWarning)
 build(SAXPY)
 server = child._idle[-1]._pid
+def ticks():
+    with open(f"/proc/{server}/stat") as numbers:
+        return int(numbers.read().rpartition(")")[2].split()[11])
+idle = ticks()
 threading.Thread(target=compile_unverified, args=[HANGS]).start()
-time.sleep(0.3)
+assert eventually(lambda: ticks() > idle + 20, seconds=30)
 if not (fork := os.fork()):
     os.closerange(1, 3)
     time.sleep(60)

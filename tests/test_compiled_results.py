@@ -1,10 +1,10 @@
 """What was compiled loads, and on a GPU gives NumPy's answer."""
 
-import gc
 import weakref
 
 import numpy as np
 import pytest
+from support import compile_kernels
 from support.compiling import IR, SAXPY, bitcode, build, case, kernel_ir, llvmlite_saxpy
 
 import cudawrap as cw
@@ -33,22 +33,25 @@ def test_variables_are_arrays():
         module.get_global("tap", "f4")
 
 
+def test_a_kernel_reads_what_was_put_in_constant_memory():
+    module, out = compile_kernels(), cw.zeros(4, np.float32)
+    module.get_global("coefficients", np.float32)[2:] = 9
+    module["read_coefficients"][1, 1](out)
+    assert out.get().tolist() == [1, 2, 9, 9]
+
+
 def test_a_module_is_rebuilt_for_the_device_that_it_meets():
     major, minor = cw.current_device().compute_capability
     module = build(SAXPY, arch=120 if major < 10 else 75)
     assert module["saxpy"].attributes.binary_version == 10 * major + minor
 
 
-def test_a_dropped_module_needs_no_collector():
-    gc.disable()
-    try:
-        module = cw.compile(SAXPY)
-        assert module["saxpy"].attributes.max_threads_per_block > 0
-        image = weakref.ref(module._image)
-        del module
-        assert image() is None
-    finally:
-        gc.enable()
+def test_a_dropped_module_needs_no_collector(no_collector):
+    module = cw.compile(SAXPY)
+    assert module["saxpy"].attributes.max_threads_per_block > 0
+    image = weakref.ref(module._image)
+    del module
+    assert image() is None
 
 
 def test_a_driver_older_than_the_compilers_is_named(monkeypatch):

@@ -1,5 +1,6 @@
 """The examples run. Each checks its own results against NumPy or SciPy."""
 
+import re
 import runpy
 
 import numpy as np
@@ -97,3 +98,27 @@ def test_arrays_and_columns_travel_through_dask(run_script):
             assert isinstance(result, cw.Columns)
             np.testing.assert_array_equal(result["y"].get(), 2 * host + 1)
     """)
+
+
+def test_saxpy(run_example):
+    assert "results equal NumPy's" in run_example("saxpy").stdout
+
+
+def test_saxpy_with_no_gpu(run_example):
+    report = run_example("saxpy", env={"CUDAWRAP_DRIVER": "missing.so"}).stdout
+    assert "saxpy(float a, float* readonly x, float* y, i32 n)" in report
+    assert "was not launched" in report
+
+
+def test_the_pipeline(run_example):
+    report = run_example("pipeline", "--chunks=7", "--chunk-mib=1").stdout
+    assert re.search(r"Equal results; the pipeline ran at \d+\.\d\d times", report)
+
+
+def test_the_stencil(run_example):
+    assert "Both give the same plate" in run_example("stencil").stdout
+
+
+def test_unified_memory_measures_every_case(run_example):
+    small_fake = {"FAKE_CUDA_MEMORY_SIZE": 256 << 20}
+    assert run_example("unified_memory", env=small_fake).stdout.count(" ms ") == 5

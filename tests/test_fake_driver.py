@@ -3,7 +3,6 @@
 import ctypes
 import shutil
 import struct
-import threading
 from ctypes import byref, c_int, c_uint64
 
 import numpy as np
@@ -20,6 +19,7 @@ from support.raw_driver import (
     location,
     nvrtc_cubin,
 )
+from support.threads import together
 
 POISON = np.uint32(0xA5A5A5A5).view(np.int32)
 MIB = 1 << 20
@@ -314,11 +314,7 @@ def test_threads_poll_their_own_streams_at_once(cuda, controls, memory):
         cuda.cuMemHostUnregister(pinned)
         totals.append(total)
 
-    threads = [threading.Thread(target=work, args=(index,)) for index in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    together(work, 4)
     assert totals == [sum(range(100))] * 4
     assert controls.violations == 0
 

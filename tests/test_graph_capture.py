@@ -6,12 +6,12 @@ from ctypes import byref, c_uint64
 
 import numpy as np
 import pytest
+from support.limits import ignore_spill_warning, room_for
 from support.raw_driver import RawDriver, RawError
 
 import cudawrap as cw
 from cudawrap import NodeType
 
-pytestmark = pytest.mark.timeout(120)
 N = 64
 
 
@@ -225,12 +225,10 @@ def test_another_device_is_refused(fake):
     assert graph.nodes == []
 
 
-@pytest.mark.filterwarnings("ignore:the device's memory is full")
+@ignore_spill_warning
 def test_a_spill_is_never_recorded(add):
-    gc.collect()
     size = 1 << 20
-    cw.memory.set_limit(cw.memory.stats().in_use + 10 * size)
-    try:
+    with room_for(10 * size):
         arrays = [cw.full(size, index, np.int32) for index in range(6)]
         spilled = next(array for array in arrays if not array.resident)
         with cw.capture() as graph:
@@ -242,8 +240,6 @@ def test_a_spill_is_never_recorded(add):
         graph.launch()
         for index, array in enumerate(arrays):
             assert (array[0], array[-1]) == (index + (array is spilled), index)
-    finally:
-        cw.memory.set_limit(None)
 
 
 def test_another_librarys_work_is_recorded_with_the_arrays_that_it_borrows(add, a):

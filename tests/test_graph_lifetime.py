@@ -9,20 +9,13 @@ import weakref
 import numpy as np
 import pytest
 from support import compile_kernels
+from support.limits import ignore_spill_warning, room_for
 from support.raw_driver import VERSIONS
+from support.threads import together
 
 import cudawrap as cw
 
-pytestmark = pytest.mark.timeout(120)
 N = 64
-
-
-@pytest.fixture
-def _no_collector():
-    gc.collect()
-    gc.disable()
-    yield
-    gc.enable()
 
 
 def as_child(graph):
@@ -37,7 +30,7 @@ def updated(graph):
     return executable
 
 
-@pytest.mark.usefixtures("_no_collector")
+@pytest.mark.usefixtures("no_collector")
 @pytest.mark.parametrize(
     "derive", [lambda graph: graph, cw.Graph.clone, cw.Graph.instantiate, as_child, updated]
 )
@@ -75,7 +68,7 @@ def test_a_running_launch_keeps_what_it_needs(kernels):
     a, result, calls, graph = cw.empty(N, np.int32), cw.zeros(N, np.int32), [], cw.Graph()
     note, host, gate = Note(), np.full(N, 8, np.int32), threading.Event()
     note.text, note.graph = "whole", graph
-    graph.add_host(lambda: gate.wait(1))
+    graph.add_host(lambda: calls.append(gate.wait(30)))
     graph.add_memcpy(a, host)
     graph.add_kernel(kernels["slow_copy"][1, N], a, result, N, 5000)
     graph.add_host(note)
@@ -85,7 +78,7 @@ def test_a_running_launch_keeps_what_it_needs(kernels):
     gc.collect()
     gate.set()
     cw.synchronize()
-    assert (result[0], calls) == (8, ["whole"])
+    assert (result[0], calls) == (8, [True, "whole"])
     gc.collect()
     assert [reference() for reference in references] == [None] * 2
 
@@ -150,12 +143,10 @@ def test_textures_mirrors_and_imports_are_kept(kernels):
     np.testing.assert_array_equal(out.get(), 3 * values)
 
 
-@pytest.mark.filterwarnings("ignore:the device's memory is full")
+@ignore_spill_warning
 def test_a_graphs_arrays_are_not_spilled():
-    gc.collect()
     size, graph = 1 << 20, cw.Graph()
-    cw.memory.set_limit(cw.memory.stats().in_use + 3 * size)
-    try:
+    with room_for(3 * size):
         held = cw.zeros(size, np.uint8)
         graph.add_memset(held, 9)
         others = [cw.zeros(size, np.uint8) for _ in range(5)]
@@ -163,8 +154,6 @@ def test_a_graphs_arrays_are_not_spilled():
         assert not others[0].resident
         graph.launch()
         assert held[-1] == 9
-    finally:
-        cw.memory.set_limit(None)
 
 
 def test_a_replay_is_ordered_like_any_launch(kernels):
@@ -194,7 +183,7 @@ def test_threads_share_a_graph(kernels):
     node = graph.add_kernel(add, a, 1, N)
     executable = graph.instantiate()
 
-    def work():
+    def work(_):
         with cw.Stream():
             for _ in range(25):
                 extra = graph.add_empty()
@@ -204,11 +193,7 @@ def test_threads_share_a_graph(kernels):
                 executable.launch()
                 graph.remove(extra)
 
-    threads = [threading.Thread(target=work) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    together(work, 4)
     assert (a[0], graph.nodes) == (200, [node])
 
 
@@ -257,6 +242,7 @@ def test_any_graph_call_may_fail_and_nothing_is_left_behind(fake, kernels):
     # What fails to be given back is leaked.
     giving_back = {"cuGraphDestroy", "cuGraphExecDestroy"}
     names = {name for name in VERSIONS if "Graph" in name or "Capture" in name} - giving_back
+    failed = set()
     for name in [*sorted(names), "cuEventCreate", "cuStreamCreateWithPriority"]:
         for nth in itertools.count(1):
             fake.fail_call(nth, function=name)
@@ -264,6 +250,8 @@ def test_any_graph_call_may_fail_and_nothing_is_left_behind(fake, kernels):
                 use_graphs()
             if not fake.stop_failing():
                 break
+            failed.add(name)
         assert count() == baseline, name
+    assert {"cuGraphCreate", "cuGraphLaunch", "cuGraphExecUpdate", "cuStreamEndCapture"} <= failed
     a.free()
     b.free()

@@ -4,7 +4,6 @@ import random
 
 import numpy as np
 import pytest
-from support import ROOT
 
 import cudawrap as cw
 
@@ -97,11 +96,3 @@ def test_random_programs(seed, way, kernels):
         graph.launch(streams[1])
         graph.instantiate().launch(streams[2])
     np.testing.assert_array_equal([array.get() for array in arrays], expected)
-
-
-def test_the_stencil_example(run_script):
-    result = run_script(f"""
-        import runpy
-        runpy.run_path({str(ROOT / "examples/stencil.py")!r}, run_name="__main__")
-    """)
-    assert "Both give the same plate" in result.stdout

@@ -1,7 +1,6 @@
 """asarray, from_dlpack, from_pointer, and other libraries' arrays as kernel arguments."""
 
 import ctypes
-import threading
 import weakref
 
 import ml_dtypes
@@ -10,6 +9,7 @@ import pytest
 from support import exporters
 from support.exporters import SLOW_US, DLPack, Interface, filled_late
 from support.gates import eventually, held, settle
+from support.threads import together
 
 import cudawrap as cw
 
@@ -240,16 +240,12 @@ def test_launches_on_one_foreign_array_keep_their_order(library, kernels):
 def test_threads_launch_on_one_foreign_array(library, kernels):
     exporter = DLPack(library.address, (1,))
 
-    def work():
+    def work(_):
         with cw.Stream():
             for _ in range(200):
                 kernels["add"][1, 1](exporter, 1, 1)
 
-    threads = [threading.Thread(target=work) for _ in range(3)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    together(work, 3)
     cw.synchronize()
     assert (library.read(count=1), exporter.deleted) == ([600], 600)
 
@@ -472,8 +468,3 @@ def test_a_graph_keeps_and_follows_a_foreign_argument(library, kernels, protocol
     assert alive().deleted == 0 if protocol == "dlpack" else alive()
     del executable
     assert eventually(lambda: alive().deleted == 1 if protocol == "dlpack" else not alive())
-
-
-def test_a_stream_that_is_being_captured_comes_back_as_itself():
-    with cw.capture():
-        assert cw.Stream.wrap(cw.current_stream().handle) is cw.current_stream()

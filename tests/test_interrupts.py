@@ -27,12 +27,15 @@ def interrupt():
 
 @contextmanager
 def ctrl_c(handler=interrupt):
-    before = signal.signal(signal.SIGINT, lambda *ignored: handler())
+    """Only the block is interrupted, so one that does not wait raises nothing."""
+    armed = True
+    before = signal.signal(signal.SIGINT, lambda *ignored: armed and handler())
     timer = threading.Timer(0.02, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
     timer.start()
     try:
         yield
     finally:
+        armed = False
         timer.join()
         signal.signal(signal.SIGINT, before)
 
@@ -48,7 +51,8 @@ def elapsed(a, stream):
 
 
 def after_transfer(action):
-    return lambda a, stream: (a.get_async(), action(a, stream))
+    """A strided one, since a dense one into recycled pages is queued, and blocks nothing."""
+    return lambda a, stream: (a[::2].get_async(), action(a, stream))
 
 
 WAITS = {

@@ -130,7 +130,7 @@ def test_lazy_modules_may_be_added_first():
 def test_bad_lazy_modules():
     with pytest.raises(cw.CompileError, match="helper is not bitcode"):
         nvvm.compile(SAXPY, lazy=[("helper", case("link_helper"))])
-    with pytest.raises(cw.CompileError):
+    with pytest.raises(cw.CompileError, match=r"(?i)malformed|invalid|bitcode"):
         nvvm.compile(SAXPY, lazy=[nvvm.libdevice()[:1000]], arch=90)
 
 
@@ -150,9 +150,17 @@ def test_the_log_of_a_success_holds_warnings():
     assert "overriding noinline" in nvvm.compile(text, arch=90).log
 
 
-@pytest.mark.parametrize("name", ["saxpy_bare", "opaque_pointers", "llvm_round", "host_triple"])
-def test_nothing_is_repaired(name):
-    with pytest.raises(cw.CompileError):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("saxpy_bare", "incompatible IR"),
+        ("opaque_pointers", "expected type"),
+        ("llvm_round", "Unsupported intrinsic"),
+        ("host_triple", "Invalid target triple"),
+    ],
+)
+def test_nothing_is_repaired(name, message):
+    with pytest.raises(cw.CompileError, match=message):
         nvvm.compile(case(name), arch=90)
 
 

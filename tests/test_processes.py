@@ -173,11 +173,15 @@ def test_a_fault_says_that_cuda_is_lost_and_nothing_hangs(run_script):
     a, stream = cw.zeros(1 << 18, np.int32), cw.Stream()
     fault = kernels["fault"][1, 1, stream]
     kernels["fault"].attributes
-    kernels["slow_fill"][1, 1, stream](a, 0, 1, 100_000)
+    from support.gates import Gate, warm_up
+
+    warm_up(kernels)
+    gate = Gate(kernels, stream).__enter__()
     fault()
     event = stream.record()
     stream.add_callback(lambda: print("a callback ran after the fault"))
     transfer = a.get_async(stream=stream)
+    gate.open()
     for use in (
         lambda: asyncio.run(wait_for(stream)), lambda: asyncio.run(wait_for(transfer)),
         stream.synchronize, event.synchronize, transfer.result, a.get, a[:1].get, fault,
@@ -186,7 +190,7 @@ def test_a_fault_says_that_cuda_is_lost_and_nothing_hangs(run_script):
         with pytest.raises(cw.DriverError, match="lost for this process.*CUDAWRAP_SYNC=1") as info:
             use()
         assert info.value.name == "CUDA_ERROR_ILLEGAL_ADDRESS"
-    del a, stream, event, transfer
+    del a, stream, event, transfer, gate
     """
     )
     assert (result.stdout, result.stderr) == ("", "")

@@ -1,6 +1,5 @@
 """Under a memory limit, idle arrays move to the host and come back."""
 
-import gc
 import threading
 from dataclasses import astuple
 
@@ -329,17 +328,13 @@ def test_by_default_spills_may_not_take_most_of_the_host(run_on_fake):
     )
 
 
-def test_cycles_are_collected_before_giving_up(start):
+def test_cycles_are_collected_before_giving_up(start, no_collector):
     cw.memory.set_spill_limit(0)
-    gc.disable()
-    try:
-        cycle = units(3)
-        cycle.append(cycle)
-        del cycle
-        assert counted(start) == (3, 0)
-        assert_intact(units(3))
-    finally:
-        gc.enable()
+    cycle = units(3)
+    cycle.append(cycle)
+    del cycle
+    assert counted(start) == (3, 0)
+    assert_intact(units(3))
 
 
 def test_the_first_spill_warns_once_at_the_callers_line(run_on_fake):

@@ -1,13 +1,11 @@
 """Importing, and what each way of having no usable driver says."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT
 
+COMMAND = "import runpy; runpy.run_module('cudawrap', run_name='__main__')"
 REPORT = """
 import cudawrap as cw
 print(cw.is_available())
@@ -89,66 +87,15 @@ def test_no_device_counts_as_none(run_on_fake):
     assert run_on_fake(source, device_count=0).stdout == "0 [] 13000\n"
 
 
-@pytest.mark.parametrize(("text", "expected"), [("3", "3"), ("999", "16"), ("", "1")])
-def test_copy_threads_follow_the_cpus_or_the_override(run_script, text, expected):
-    source = """
-        import os, cudawrap
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-        print(cudawrap._core._copy_threads())
-    """
-    assert run_script(source, env={"CUDAWRAP_COPY_THREADS": text}).stdout.strip() == expected
-
-
-@pytest.mark.parametrize("threads", [1, 4])
-def test_a_large_transfer_uses_that_many_threads(run_script, threads):
-    source = """
-        import os, numpy as np, cudawrap as cw
-        x = np.arange(2**23)
-        array = cw.empty_like(x)
-        before = len(os.listdir("/proc/self/task"))
-        array.set(x)
-        print(len(os.listdir("/proc/self/task")) - before + 1)
-        assert (array.get() == x).all()
-    """
-    assert int(run_script(source, env={"CUDAWRAP_COPY_THREADS": threads}).stdout) == threads
-
-
-@pytest.mark.parametrize("text", ["0", "many", "2.5"])
-def test_bad_copy_threads_are_named(run_script, text):
-    source = "import numpy as np, cudawrap as cw; cw.to_device(np.zeros(2**20))"
-    result = run_script(source, env={"CUDAWRAP_COPY_THREADS": text}, check=False)
-    assert (
-        f"CUDAWRAP_COPY_THREADS must be a whole number of 1 or more, not '{text}'" in result.stderr
-    )
-
-
-def run_python(*arguments, **variables):
-    environment = {**os.environ, "PYTHONPATH": str(ROOT), **variables}
-    command = [sys.executable, *arguments]
-    return subprocess.run(
-        command, env=environment, cwd=ROOT, capture_output=True, text=True, check=True
-    ).stdout
-
-
-def test_the_command_shows_devices_and_libraries():
+def test_the_command_shows_devices_and_libraries(run_script):
     import cudawrap as cw
 
-    report = run_python("-m", "cudawrap")
+    report = run_script(COMMAND).stdout
     assert cw.Device(0).name in report
     assert "libnvvm.so" in report
 
 
-def test_the_command_with_no_gpu():
-    report = run_python("-m", "cudawrap", CUDAWRAP_DRIVER="missing.so")
+def test_the_command_with_no_gpu(run_script):
+    report = run_script(COMMAND, env={"CUDAWRAP_DRIVER": "missing.so"}).stdout
     assert "no CUDA driver was found" in report
     assert "libnvvm.so" in report
-
-
-def test_the_saxpy_example():
-    assert "results equal NumPy's" in run_python("examples/saxpy.py")
-
-
-def test_the_saxpy_example_with_no_gpu():
-    report = run_python("examples/saxpy.py", CUDAWRAP_DRIVER="missing.so")
-    assert "saxpy(float a, float* readonly x, float* y, i32 n)" in report
-    assert "was not launched" in report

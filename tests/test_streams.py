@@ -61,13 +61,6 @@ def test_each_asyncio_task_has_its_own_current_stream():
     assert asyncio.run(main()) == [True, True]
 
 
-def test_a_launch_takes_the_stream_that_is_current_when_it_is_called(kernels, fake):
-    launch = kernels["nothing"][1, 1]
-    with cw.Stream() as stream:
-        launch()
-    assert fake.last_launch.stream == stream.handle
-
-
 def test_a_stream_does_not_block_the_default_stream(kernels):
     stream = cw.Stream()
     with held(kernels, stream):

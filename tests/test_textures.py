@@ -1,12 +1,12 @@
 """Texture objects."""
 
 import gc
-import time
 import weakref
 
 import numpy as np
 import pytest
 from support.arrays import POINT, assert_same, sample
+from support.gates import eventually
 
 import cudawrap as cw
 
@@ -138,33 +138,10 @@ def test_it_keeps_its_array_and_outlives_its_launches(kernels):
     assert (fetched.get() == 3).all()
 
 
-def test_its_array_is_restored_and_then_not_spilled(run_on_fake):
-    script = """
-        import warnings, cudawrap as cw
-        warnings.simplefilter("ignore")
-        cw.memory.set_limit(10 << 20)
-        def crowd():
-            return [cw.zeros(4 << 20, "u1") for _ in range(3)]
-        array = cw.zeros(4 << 20, "u1")
-        crowd()
-        print(array.resident)
-        texture = cw.Texture(array)
-        crowd()
-        print(array.resident)
-        del texture
-        crowd()
-        print(array.resident)
-    """
-    assert run_on_fake(script).stdout.split() == ["False", "True", "False"]
-
-
 @pytest.mark.threads
 def test_objects_are_destroyed_also_after_a_failure(kernels, fake):
     def settles_at(count):
-        deadline = time.monotonic() + 5
-        while fake.textures > count and time.monotonic() < deadline:
-            time.sleep(0.001)
-        return fake.textures == count
+        return eventually(lambda: fake.textures == count)
 
     gc.collect()
     assert settles_at(0)

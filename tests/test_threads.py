@@ -9,23 +9,12 @@ from support import KERNELS
 from support.gates import held
 from support.limits import ignore_spill_warning, room_for
 from support.raw_driver import PER_THREAD_STREAM
+from support.threads import THREADS, together
 
 import cudawrap as cw
 
 pytestmark = [ignore_spill_warning, pytest.mark.threads]
-THREADS, N = 4, 1 << 15
-
-
-def together(work, count=THREADS):
-    """Runs work(i) on as many new threads, started at the same moment."""
-    barrier = threading.Barrier(count)
-
-    def run(i):
-        barrier.wait()
-        return work(i)
-
-    with ThreadPoolExecutor(count) as threads:
-        return list(threads.map(run, range(count)))
+N = 1 << 15
 
 
 @pytest.mark.parametrize("streams", ["one", "own", "per thread"])

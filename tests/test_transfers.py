@@ -173,10 +173,34 @@ def test_out_must_be_a_writable_array():
         cw.zeros(2).get([0, 0])
 
 
-def test_bad_thread_count_is_named(run_on_fake):
-    result = run_on_fake(
-        "import numpy, cudawrap; cudawrap.to_device(numpy.zeros(1 << 20))",
-        env={"CUDAWRAP_COPY_THREADS": "many"},
-        check=False,
+@pytest.mark.parametrize(("text", "expected"), [("3", "3"), ("999", "16"), ("", "1")])
+def test_copy_threads_follow_the_cpus_or_the_override(run_script, text, expected):
+    source = """
+        import os, cudawrap
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        print(cudawrap._core._copy_threads())
+    """
+    assert run_script(source, env={"CUDAWRAP_COPY_THREADS": text}).stdout.strip() == expected
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_large_transfer_uses_that_many_threads(run_script, threads):
+    source = """
+        import os, numpy as np, cudawrap as cw
+        x = np.arange(2**23)
+        array = cw.empty_like(x)
+        before = len(os.listdir("/proc/self/task"))
+        array.set(x)
+        print(len(os.listdir("/proc/self/task")) - before + 1)
+        assert (array.get() == x).all()
+    """
+    assert int(run_script(source, env={"CUDAWRAP_COPY_THREADS": threads}).stdout) == threads
+
+
+@pytest.mark.parametrize("text", ["0", "many", "2.5"])
+def test_bad_copy_threads_are_named(run_script, text):
+    source = "import numpy as np, cudawrap as cw; cw.to_device(np.zeros(2**20))"
+    result = run_script(source, env={"CUDAWRAP_COPY_THREADS": text}, check=False)
+    assert (
+        f"CUDAWRAP_COPY_THREADS must be a whole number of 1 or more, not '{text}'" in result.stderr
     )
-    assert "ValueError: CUDAWRAP_COPY_THREADS must be a whole number" in result.stderr

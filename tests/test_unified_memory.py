@@ -6,7 +6,6 @@ import pickle
 
 import numpy as np
 import pytest
-from support import ROOT
 from support.exporters import filled_late
 
 import cudawrap as cw
@@ -174,10 +173,3 @@ def test_sync_memops_is_set_and_not_inherited():
         assert cw.pointer_attributes(a[5:]).sync_memops is enabled
     del a
     assert not cw.pointer_attributes(cw.empty(4321)).sync_memops
-
-
-def test_the_example_measures_every_case(run_script, run_on_fake, on_fake):
-    source = (ROOT / "examples/unified_memory.py").read_text()
-    result = run_on_fake(source, memory_size=256 * MIB) if on_fake else run_script(source)
-    print(result.stdout)
-    assert result.stdout.count(" ms ") == 5

@@ -25,9 +25,9 @@ def settle():
     cw.synchronize()
 
 
-def eventually(condition):
+def eventually(condition, seconds=LIMIT_US / 1e6):
     """Whether background clean-up makes the condition true before long."""
-    deadline = time.monotonic() + LIMIT_US / 1e6
+    deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.001)
     return condition()

@@ -1,0 +1,18 @@
+"""Running work on several threads at once."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+THREADS = 4
+
+
+def together(work, count=THREADS):
+    """Runs work(i) on as many new threads, started at the same moment."""
+    barrier = threading.Barrier(count)
+
+    def run(i):
+        barrier.wait()
+        return work(i)
+
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(run, range(count)))
