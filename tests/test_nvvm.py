@@ -153,7 +153,7 @@ def test_the_log_of_a_success_holds_warnings():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("saxpy_bare", "incompatible IR"),
+        ("saxpy_bare", r"IR version 1\.0 incompatible"),
         ("opaque_pointers", "expected type"),
         ("llvm_round", "Unsupported intrinsic"),
         ("host_triple", "Invalid target triple"),
