@@ -9,6 +9,7 @@ import pytest
 from support import exporters
 from support.exporters import SLOW_US, DLPack, Interface, filled_late
 from support.gates import eventually, held, settle
+from support.model import ThroughDLPack
 from support.threads import together
 
 import cudawrap as cw
@@ -402,12 +403,8 @@ def test_with_both_protocols_the_one_that_orders_is_used(library):
 
 
 def test_asarray_uploads_host_data():
-    class OnlyDLPack:
-        def __init__(self, x):
-            self.__dlpack__, self.__dlpack_device__ = x.__dlpack__, x.__dlpack_device__
-
     host = np.arange(3)
-    for source in host, [0, 1, 2], host.astype(">i8"), memoryview(host), OnlyDLPack(host):
+    for source in host, [0, 1, 2], host.astype(">i8"), memoryview(host), ThroughDLPack(host):
         a = cw.asarray(source)
         assert (a.memory, a.get().tolist()) == ("device", [0, 1, 2])
     assert cw.asarray(a) is a

@@ -78,7 +78,7 @@ def test_threads_load_a_module_at_once():
 def test_threads_start_cudawrap_at_once(run_on_fake):
     run_on_fake("""
         import cudawrap as cw
-        from test_threads import together
+        from support.threads import together
 
         def work(i):
             with cw.Stream(device=i % 2):

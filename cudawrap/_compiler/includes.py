@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cudawrap._compiler.records import Recipe
+from cudawrap._compiler.sources import Source
 
 # Conditions and comments are not evaluated: a file too many only costs a needless recompile.
 _INCLUDE = re.compile(
@@ -29,24 +30,20 @@ def _joined(text: bytes) -> bytes:
     return text.replace(b"\\\n", b"")
 
 
-def _cxx_texts(recipe: Recipe) -> list[bytes]:
-    return [source.data for source in recipe.sources if source.kind == "cuda"]
+def _cxx_sources(recipe: Recipe) -> list[Source]:
+    return [source for source in recipe.sources if source.kind == "cuda"]
 
 
 def is_uncertain(recipe: Recipe) -> bool:
     """Whether a macro names a header, so that the record may lack it."""
-    texts = [*_cxx_texts(recipe), *recipe.headers.values()]
+    texts = [*(source.data for source in _cxx_sources(recipe)), *recipe.headers.values()]
     return any(b"" in _INCLUDE.findall(_joined(text)) for text in texts)
 
 
 def read_headers(recipe: Recipe) -> dict[str, bytes]:
     """The contents of each file, as it is now, by its absolute path."""
     start, flags = Path(recipe.folder), recipe.options.flags
-    pending = [
-        ((start / source.name).parent, source.data)
-        for source in recipe.sources
-        if source.kind == "cuda"
-    ]
+    pending = [((start / source.name).parent, source.data) for source in _cxx_sources(recipe)]
     forced = [os.fsencode(name) for name in _values(_FILE_FLAG, flags)]
     search = [start, *(start / path for path in _values(_FOLDER_FLAG, flags))]
     search += [here for here, _ in pending]
@@ -66,8 +63,9 @@ def read_headers(recipe: Recipe) -> dict[str, bytes]:
 
     while pending:
         here, text = pending.pop()
-        guesses.update(_MACRO_OF_A_NAME.findall(_joined(text)))
-        for name in _INCLUDE.findall(_joined(text)):
+        joined = _joined(text)
+        guesses.update(_MACRO_OF_A_NAME.findall(joined))
+        for name in _INCLUDE.findall(joined):
             if name:
                 look_for(name, here)
             else:
@@ -84,6 +82,9 @@ def relocated(recipe: Recipe) -> Iterator[Recipe]:
     """The recipe as it would be under a new root folder that holds only the recorded headers."""
     import tempfile
 
+    given = recipe.options.flags
+    folders = _values(_FOLDER_FLAG, given)
+    paths = folders + _values(_FILE_FLAG, given)
     with tempfile.TemporaryDirectory(prefix="cudawrap-") as root:
 
         def move(path: str) -> str:
@@ -97,7 +98,6 @@ def relocated(recipe: Recipe) -> Iterator[Recipe]:
             return _ABSOLUTE_NAME.sub(move_name, text)
 
         def move_flag(flag: str) -> str:
-            paths = _values(_FOLDER_FLAG, given) + _values(_FILE_FLAG, given)
             found = re.fullmatch(r'(-I|-[-a-z]+|)[= "]*(/.*?)[ "]*', flag)
             if found and found[2] in paths:
                 return flag.replace(found[2], move(found[2]))
@@ -113,9 +113,8 @@ def relocated(recipe: Recipe) -> Iterator[Recipe]:
             for source in recipe.sources
         )
         # A path such as "../common.h" leads through folders that may hold no header.
-        given = recipe.options.flags
         places = [os.path.dirname(source.name) for source in recipe.sources]
-        for place in (".", *places, *_values(_FOLDER_FLAG, given)):
+        for place in (".", *places, *folders):
             with contextlib.suppress(OSError):
                 os.makedirs(move(os.path.join(recipe.folder, place)), exist_ok=True)
         options = recipe.options._replace(flags=tuple(map(move_flag, given)))
