@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import cudawrap as cw
 from cudawrap import _core
-from cudawrap._compiler import libraries
+from cudawrap._compiler.child import libraries
 
 
 def describe_driver() -> tuple[str, str]:

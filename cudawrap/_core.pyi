@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import CapsuleType, disjoint_base
 
-from cudawrap._compiler.parameters import Parameter
+from cudawrap._compiler.interface.parameters import Parameter
 from cudawrap._node_type import NodeType
 from cudawrap._properties import DeviceProperties
 from cudawrap._records import KernelAttributes, MemoryInfo

@@ -4,7 +4,7 @@ import threading
 from typing import Any, SupportsIndex
 
 from cudawrap import _core
-from cudawrap._compiler.options import OLDEST_ARCH, Arch
+from cudawrap._compiler.base.options import OLDEST_ARCH, Arch
 from cudawrap._compiler.records import Build, Recipe
 from cudawrap._errors import Error
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any, Self, SupportsIndex
 
 from cudawrap import _core
-from cudawrap._compiler.brackets import split_call
-from cudawrap._compiler.parameters import Parameter
-from cudawrap._compiler.signatures import from_signature
+from cudawrap._compiler.base.brackets import split_call
+from cudawrap._compiler.interface.parameters import Parameter
+from cudawrap._compiler.interface.signatures import from_signature
 from cudawrap._image import Image
 
 

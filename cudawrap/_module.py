@@ -8,10 +8,11 @@ from types import MappingProxyType
 from typing import Any, Self, SupportsIndex
 
 from cudawrap import _core
-from cudawrap._compiler import child, includes
-from cudawrap._compiler.options import Arch, Options
+from cudawrap._compiler.base.options import Arch, Options
+from cudawrap._compiler.base.sources import read_all
+from cudawrap._compiler.child import process
+from cudawrap._compiler.cxx import includes
 from cudawrap._compiler.records import NoSuchInstance, Recipe
-from cudawrap._compiler.sources import read_all
 from cudawrap._errors import CompileError, Error
 from cudawrap._image import Image, default_arch
 from cudawrap._kernel import CopiedAsItself, Kernel, describe_in_html, make_kernel
@@ -182,7 +183,7 @@ def compile(
     try:
         recipe = Recipe(read_all(sources, language), checked, _working_folder(), headers={})
         if any(source.kind != "cubin" for source in recipe.sources):
-            child.start_early()  # it starts up while this process imports the pipeline
+            process.start_early()  # it starts up while this process imports the pipeline
         recipe = recipe._replace(headers=includes.read_headers(recipe))
         return Module._of(Image(recipe, default_arch(recipe) if arch is None else Arch.parse(arch)))
     except CompileError as error:

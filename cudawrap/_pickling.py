@@ -13,7 +13,7 @@ import numpy as np
 import cudawrap as cw
 
 if TYPE_CHECKING:
-    from cudawrap._compiler.options import Arch
+    from cudawrap._compiler.base.options import Arch
     from cudawrap._compiler.records import Recipe
     from cudawrap._image import Image
 
@@ -82,7 +82,8 @@ def _read_columns(fields: dict[str, Any]) -> "cw.Columns":
 
 def check_self_contained(recipe: "Recipe", arch: "Arch") -> None:
     """Finds out now, and not where the pickle is opened, if a header went unrecorded."""
-    from cudawrap._compiler import build, includes
+    from cudawrap._compiler import build
+    from cudawrap._compiler.cxx import includes
 
     try:
         if includes.is_uncertain(recipe):
@@ -113,9 +114,9 @@ def reduce_program(image: "Image") -> Reduced:
 
 def _read_program(fields: dict[str, Any]) -> "cw.Module":
     from cudawrap._compiler import cache
-    from cudawrap._compiler.options import Arch, Options
+    from cudawrap._compiler.base.options import Arch, Options
+    from cudawrap._compiler.base.sources import Source
     from cudawrap._compiler.records import Build, Recipe
-    from cudawrap._compiler.sources import Source
     from cudawrap._image import Image, default_arch
 
     recipe = Recipe(

@@ -8,9 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from cudawrap._compiler import diagnostics, libraries, sources
-from cudawrap._compiler.child import Deadline
-from cudawrap._compiler.options import Arch, Options
+from cudawrap._compiler import diagnostics
+from cudawrap._compiler.base import sources
+from cudawrap._compiler.base.options import Arch, Options
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.child.process import Deadline
 from cudawrap._errors import CompileError
 
 __all__ = ["Program", "Result", "compile", "ir_version", "libdevice", "version"]

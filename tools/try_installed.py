@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import cudawrap as cw
-from cudawrap._compiler import libraries
+from cudawrap._compiler.child import libraries
 
 IR = """
 declare float @llvm.exp.f32(float)

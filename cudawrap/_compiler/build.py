@@ -3,23 +3,19 @@
 import re
 from collections import Counter
 
-from cudawrap._compiler import (
-    binaries,
-    diagnostics,
-    includes,
-    libraries,
-    parameters,
-    prototypes,
-    ptx,
-)
-from cudawrap._compiler.brackets import split_call
-from cudawrap._compiler.child import Deadline
-from cudawrap._compiler.cxx import CxxProgram
-from cudawrap._compiler.ir import IrProgram
-from cudawrap._compiler.options import Arch, Options
-from cudawrap._compiler.parameters import Parameter
+from cudawrap._compiler import diagnostics
+from cudawrap._compiler.base.brackets import split_call
+from cudawrap._compiler.base.options import Arch, Options
+from cudawrap._compiler.base.sources import Source
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.child.process import Deadline
+from cudawrap._compiler.cxx import includes
+from cudawrap._compiler.cxx.program import CxxProgram
+from cudawrap._compiler.formats import binaries, ptx
+from cudawrap._compiler.interface import parameters, prototypes
+from cudawrap._compiler.interface.parameters import Parameter
+from cudawrap._compiler.ir.program import IrProgram
 from cudawrap._compiler.records import Build, Recipe
-from cudawrap._compiler.sources import Source
 from cudawrap._errors import CompileError
 
 _COMPILERS_OWN = re.compile(r"_?[$.]|__|_INTERNAL|(cuda|thrust|cub|nv|cooperative_groups)::")

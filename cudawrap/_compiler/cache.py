@@ -12,10 +12,11 @@ import re
 import sys
 from pathlib import Path
 
-from cudawrap._compiler import includes, libraries
+from cudawrap._compiler.base.memo import memoized
+from cudawrap._compiler.base.options import Arch
 from cudawrap._compiler.build import build
-from cudawrap._compiler.memo import memoized
-from cudawrap._compiler.options import Arch
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.cxx import includes
 from cudawrap._compiler.records import Build, Recipe
 
 MAX_BYTES = 512 << 20

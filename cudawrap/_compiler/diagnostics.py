@@ -4,9 +4,9 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from cudawrap._compiler import libraries
-from cudawrap._compiler.libraries import Outcome
-from cudawrap._compiler.sources import Source
+from cudawrap._compiler.base.sources import Source
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.child.libraries import Outcome
 from cudawrap._errors import CompileError
 
 _MAX_MESSAGE_LINES = 40

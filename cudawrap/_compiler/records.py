@@ -3,9 +3,9 @@
 from dataclasses import astuple
 from typing import Any, NamedTuple
 
-from cudawrap._compiler.options import Options
-from cudawrap._compiler.parameters import Parameter
-from cudawrap._compiler.sources import Source
+from cudawrap._compiler.base.options import Options
+from cudawrap._compiler.base.sources import Source
+from cudawrap._compiler.interface.parameters import Parameter
 
 
 class Recipe(NamedTuple):

@@ -13,7 +13,7 @@ from unittest import mock
 
 import cudawrap as cw
 from cudawrap import _core
-from cudawrap._compiler import libraries
+from cudawrap._compiler.child import libraries
 
 SAXPY = Path(__file__).parents[1] / "ir/saxpy.ll"
 FIRST_COMPILE = """

@@ -14,7 +14,8 @@ from support.compiling import SAXPY, build, checks_of
 
 import cudawrap as cw
 from cudawrap import _pickling
-from cudawrap._compiler import cache, libraries
+from cudawrap._compiler import cache
+from cudawrap._compiler.child import libraries
 
 SCALE = "template <class T> __global__ void scale(T *p, T by) { *p *= by; }"
 USES_VALUE = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cudawrap._compiler.ir_text import Function, Prototype
+from cudawrap._compiler.formats.ir_text import Function, Prototype
 
 _BLOCKINFO, _MODULE, _SYMBOLS, _TYPES, _STRINGS = 0, 8, 14, 17, 23
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = range(6)

@@ -7,13 +7,16 @@ old reader refuses is compiled for compute_100 and retargeted, and the assembler
 import re
 from collections.abc import Sequence
 
-from cudawrap._compiler import bitcode, diagnostics, intrinsics, ir_text, libraries, ptx, repairs
-from cudawrap._compiler.child import Deadline
-from cudawrap._compiler.libraries import Outcome
-from cudawrap._compiler.options import Arch, Options
-from cudawrap._compiler.prototypes import Interface
-from cudawrap._compiler.retarget import retarget
-from cudawrap._compiler.sources import Source
+from cudawrap._compiler import diagnostics
+from cudawrap._compiler.base.options import Arch, Options
+from cudawrap._compiler.base.sources import Source
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.child.libraries import Outcome
+from cudawrap._compiler.child.process import Deadline
+from cudawrap._compiler.formats import bitcode, ir_text, ptx
+from cudawrap._compiler.interface.prototypes import Interface
+from cudawrap._compiler.ir import intrinsics, repairs
+from cudawrap._compiler.ir.retarget import retarget
 from cudawrap._errors import CompileError
 
 _MODERN = Arch(100)

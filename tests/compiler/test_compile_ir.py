@@ -7,7 +7,7 @@ import pytest
 from support.compiling import IR, SAXPY, bitcode, build, case, checks_of, kernel_ir, llvmlite_saxpy
 
 import cudawrap as cw
-from cudawrap._compiler import bitcode as bitcode_reader
+from cudawrap._compiler.formats import bitcode as bitcode_reader
 
 ARCHS = [75, 90, 100]
 KERNELS_OF = {

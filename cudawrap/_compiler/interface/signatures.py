@@ -3,8 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from cudawrap._compiler.brackets import split_group
-from cudawrap._compiler.parameters import COMPOUNDS, KINDS, SCALARS, Parameter, cxx_pointee
+from cudawrap._compiler.base.brackets import split_group
+from cudawrap._compiler.interface.parameters import (
+    COMPOUNDS,
+    KINDS,
+    SCALARS,
+    Parameter,
+    cxx_pointee,
+)
 
 
 def _declared(text: str, known: Parameter) -> Parameter:

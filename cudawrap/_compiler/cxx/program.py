@@ -3,15 +3,18 @@
 import re
 from collections.abc import Sequence
 
-from cudawrap._compiler import diagnostics, libraries, parameters, ptx
-from cudawrap._compiler.brackets import split_call, split_group
-from cudawrap._compiler.child import Deadline
-from cudawrap._compiler.ir_text import Function, Prototype
-from cudawrap._compiler.libraries import Outcome
-from cudawrap._compiler.options import Arch, Options
-from cudawrap._compiler.prototypes import Interface
+from cudawrap._compiler import diagnostics
+from cudawrap._compiler.base.brackets import split_call, split_group
+from cudawrap._compiler.base.options import Arch, Options
+from cudawrap._compiler.base.sources import Source
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.child.libraries import Outcome
+from cudawrap._compiler.child.process import Deadline
+from cudawrap._compiler.formats import ptx
+from cudawrap._compiler.formats.ir_text import Function, Prototype
+from cudawrap._compiler.interface import parameters
+from cudawrap._compiler.interface.prototypes import Interface
 from cudawrap._compiler.records import NoSuchInstance
-from cudawrap._compiler.sources import Source
 
 # A C symbol says nothing of its type, but that of this variable spells out its template argument.
 _PROBE = "template <class> __device__ char __cudawrap_type;\n#line 1\n"

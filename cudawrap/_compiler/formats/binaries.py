@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cudawrap._compiler.sources import Source
+from cudawrap._compiler.base.sources import Source
 from cudawrap._errors import CompileError
 
 _EXECUTABLE, _CUDA_MACHINE = 2, 190

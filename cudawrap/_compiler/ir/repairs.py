@@ -8,8 +8,9 @@ import re
 import struct
 from collections.abc import Callable
 
-from cudawrap._compiler import intrinsics, libraries
-from cudawrap._compiler.ir_text import NAME, kernel_names
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.formats.ir_text import NAME, kernel_names
+from cudawrap._compiler.ir import intrinsics
 
 TRIPLE = 'target triple = "nvptx64-nvidia-cuda"'
 LAYOUT = (

@@ -6,7 +6,7 @@ line; the assembler refuses whatever else is too new.
 
 import re
 
-from cudawrap._compiler.options import Arch
+from cudawrap._compiler.base.options import Arch
 
 
 def _split_pair(found: re.Match[str]) -> str:

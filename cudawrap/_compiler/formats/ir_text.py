@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cudawrap._compiler.brackets import split_group
+from cudawrap._compiler.base.brackets import split_group
 
 NAME = r'(?:[-\w$.]+|"[^"\n]*")'
 _HEADER = re.compile(rf"^[ \t]*(define|declare)\s([^@]{{0,2000}}+)@({NAME})\s*\(", re.M)

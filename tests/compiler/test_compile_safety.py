@@ -14,13 +14,13 @@ from support.compiling import CRASHES, HANGS, IR, SAXPY, bitcode, build, case, c
 from support.gates import eventually
 
 import cudawrap as cw
-from cudawrap._compiler import child, libraries
+from cudawrap._compiler.child import libraries, process
 
 PRELUDE = "import os, cudawrap as cw\nfrom support.compiling import *\n"
 
 
 def servers():
-    return [server._pid for server in child._servers]
+    return [server._pid for server in process._servers]
 
 
 def is_running(pid):
@@ -42,7 +42,7 @@ def test_a_crash_is_a_compile_error():
 
 def test_a_hang_times_out_and_is_killed():
     build(SAXPY)
-    pid = child._idle[-1]._pid
+    pid = process._idle[-1]._pid
     with pytest.raises(cw.CompileError, match=r"within 0\.3 s"):
         compile_unverified(HANGS, timeout=0.3)
     assert not is_running(pid)
@@ -51,7 +51,7 @@ def test_a_hang_times_out_and_is_killed():
 
 def test_ctrl_c_ends_a_compile():
     build(SAXPY)
-    pid = child._idle[-1]._pid
+    pid = process._idle[-1]._pid
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     interrupt = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
     try:
@@ -78,7 +78,7 @@ def test_the_server_is_reused_and_holds_neither_numpy_nor_the_driver():
     before = servers()
     build(SAXPY)
     assert servers() == before
-    mapped = Path(f"/proc/{child._idle[-1]._pid}/maps").read_text()
+    mapped = Path(f"/proc/{process._idle[-1]._pid}/maps").read_text()
     assert "libnvvm" in mapped
     assert "_multiarray_umath" not in mapped
     assert not re.search(r"lib(fake)?cuda\.so", mapped)
@@ -96,11 +96,11 @@ def test_a_hung_server_dies_with_its_parent_though_a_fork_lives_on(run_script):
         PRELUDE
         + """
 import threading, time, warnings
-from cudawrap._compiler import child
+from cudawrap._compiler.child import process
 from support.gates import eventually
 warnings.simplefilter("ignore", DeprecationWarning)
 build(SAXPY)
-server = child._idle[-1]._pid
+server = process._idle[-1]._pid
 def ticks():
     with open(f"/proc/{server}/stat") as numbers:
         return int(numbers.read().rpartition(")")[2].split()[11])
@@ -161,7 +161,7 @@ def test_a_missing_compiler_is_named_with_the_fix(run_script, tmp_path, source, 
         "def __getattr__(name): raise RuntimeError('nothing is installed')"
     )
     script = f"""
-from cudawrap._compiler import libraries
+from cudawrap._compiler.child import libraries
 search_path = os.environ["PYTHONPATH"]
 os.environ["PYTHONPATH"] = {str(tmp_path)!r}
 try:

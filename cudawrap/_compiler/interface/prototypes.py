@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cudawrap._compiler import bitcode, diagnostics, intrinsics, libraries, ptx
-from cudawrap._compiler.ir_text import Function, Prototype
-from cudawrap._compiler.memo import memoized
-from cudawrap._compiler.sources import Source
+from cudawrap._compiler import diagnostics
+from cudawrap._compiler.base.memo import memoized
+from cudawrap._compiler.base.sources import Source
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.formats import bitcode, ptx
+from cudawrap._compiler.formats.ir_text import Function, Prototype
+from cudawrap._compiler.ir import intrinsics
 from cudawrap._errors import CompileError
 
 # Functions that the driver supplies.

@@ -7,7 +7,7 @@ import pytest
 from support.compiling import IR, SAXPY, build, case
 
 import cudawrap as cw
-from cudawrap._compiler import libraries
+from cudawrap._compiler.child import libraries
 
 NEWEST_CUBIN = IR / "binary/saxpy_cuda13_5.cubin"
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cudawrap._compiler import child
-from cudawrap._compiler.child import Deadline
-from cudawrap._compiler.memo import memoized
+from cudawrap._compiler.base.memo import memoized
+from cudawrap._compiler.child import process
+from cudawrap._compiler.child.process import Deadline
 from cudawrap._errors import CompileError, Error
 
 # What each part is called, and what it is needed for.
@@ -49,8 +49,8 @@ def locate(part: str) -> Location:
     """Finds a library, libdevice or a header folder; the error says how to install it."""
     if part not in _located:
         try:
-            _located[part] = Location(*child.call("locate", (part,), Deadline(_LOOKUP_SECONDS)))
-        except (child.JobFailed, child.Crash, OSError) as error:
+            _located[part] = Location(*process.call("locate", (part,), Deadline(_LOOKUP_SECONDS)))
+        except (process.JobFailed, process.Crash, OSError) as error:
             title, purpose = PARTS[part]
             reason = " ".join(map(str, error.args)).strip().partition("\n")[0][:300]
             raise Error(
@@ -101,11 +101,11 @@ def _run(
     locate(library)
     title = PARTS[library][0]
     try:
-        failure, output, log, *rest = child.call("run", (library, *arguments), deadline, folder)
-    except child.Crash as crash:
+        failure, output, log, *rest = process.call("run", (library, *arguments), deadline, folder)
+    except process.Crash as crash:
         how, printed = crash.args
         return Outcome(f"{title} crashed ({how})", b"", printed, crashed=True)
-    except child.JobFailed as error:
+    except process.JobFailed as error:
         raise CompileError(f"{title} could not be run: {error}") from None
     text = decode(log)
     if library == "nvrtc":  # its status can be trusted, and its log quotes the source
@@ -160,7 +160,7 @@ def demangle(symbols: Iterable[str], deadline: Deadline) -> dict[str, str]:
     names = {symbol: symbol for symbol in symbols}
     if mangled := [symbol for symbol in names if symbol.startswith("_Z")]:
         try:
-            names.update(zip(mangled, child.call("demangle", (mangled,), deadline), strict=True))
-        except (child.Crash, child.JobFailed) as error:
+            names.update(zip(mangled, process.call("demangle", (mangled,), deadline), strict=True))
+        except (process.Crash, process.JobFailed) as error:
             raise CompileError(f"C++ names could not be decoded with libstdc++: {error}") from None
     return names

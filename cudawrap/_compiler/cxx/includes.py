@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cudawrap._compiler.base.sources import Source
 from cudawrap._compiler.records import Recipe
-from cudawrap._compiler.sources import Source
 
 # Conditions and comments are not evaluated: a file too many only costs a needless recompile.
 _INCLUDE = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from cudawrap._compiler import ir_text, ptx
+from cudawrap._compiler.formats import ir_text, ptx
 
 
 @dataclass(frozen=True, slots=True)

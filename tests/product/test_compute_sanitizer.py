@@ -12,8 +12,12 @@ from support import ROOT
 @pytest.mark.parametrize(
     ("tool", "files", "verdict"),
     [
-        ("memcheck", ["test_device_copies.py", "test_transfers.py"], "ERROR SUMMARY: 0 errors"),
-        ("racecheck", ["test_device_copies.py"], "RACECHECK SUMMARY: 0 hazards"),
+        (
+            "memcheck",
+            ["transfer/test_device_copies.py", "transfer/test_transfers.py"],
+            "ERROR SUMMARY: 0 errors",
+        ),
+        ("racecheck", ["transfer/test_device_copies.py"], "RACECHECK SUMMARY: 0 hazards"),
     ],
 )
 def test_copies_fills_and_strided_transfers(gpu, tool, files, verdict):

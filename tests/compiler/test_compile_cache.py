@@ -6,7 +6,8 @@ import pytest
 from support.compiling import SAXPY
 
 import cudawrap as cw
-from cudawrap._compiler import cache, libraries
+from cudawrap._compiler import cache
+from cudawrap._compiler.child import libraries
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""What all of the pipeline shares: sources, options and small helpers."""

@@ -1,0 +1,1 @@
+"""The child process, in which NVIDIA's compilers run and may crash."""

@@ -1,0 +1,1 @@
+"""From NVVM IR, as any tool writes it, to PTX."""
