@@ -1,11 +1,15 @@
 """Builds cudawrap._core; everything else about the package is in pyproject.toml."""
 
 import os
+import shlex
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 NVIDIA_HEADERS = ["cuda.h", "cudaTypedefs.h", "nvvm.h", "nvrtc.h", "nvJitLink.h"]
 
@@ -31,8 +35,42 @@ def files(pattern: str) -> list[str]:
     return sorted(str(path) for path in Path("src").rglob(pattern))
 
 
+def is_current(target: Path, command: str, embedded: list[str]) -> bool:
+    """Whether the object file came from this command, and is newer than all that it read."""
+    try:
+        read = shlex.split(target.with_suffix(".d").read_text().replace("\\\n", " "))[1:]
+        newest = max(os.stat(path).st_mtime_ns for path in read + embedded)
+        built = target.stat().st_mtime_ns
+        return target.with_suffix(".command").read_text() == command and newest < built
+    except FileNotFoundError:
+        return False
+
+
+class ParallelBuild(build_ext):
+    """Compiles on all cores, and only the files that an edit has touched."""
+
+    def build_extensions(self) -> None:
+        compile_files, embedded = self.compiler.compile, files("*.ptx")
+
+        def compile_one(source: str, options: dict[str, Any]) -> str:
+            [name] = self.compiler.object_filenames([source], output_dir=options["output_dir"])
+            command = repr([vars(self.compiler)["compiler_so"], {**options, "depends": None}])
+            if self.force or not is_current(Path(name), command, embedded):
+                compile_files([source], **options)
+                Path(name).with_suffix(".command").write_text(command)
+            return str(name)
+
+        def compile_all(sources: list[str], **options: Any) -> list[str]:
+            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+                return list(pool.map(lambda source: compile_one(source, options), sources))
+
+        vars(self.compiler)["compile"] = compile_all
+        super().build_extensions()
+
+
 system_includes = [numpy.get_include(), *nvidia_include_dirs()]
 setup(
+    cmdclass={"build_ext": ParallelBuild},
     ext_modules=[
         Extension(
             "cudawrap._core",
@@ -41,12 +79,12 @@ setup(
             include_dirs=["src"],
             define_macros=[("_GNU_SOURCE", "1")],
             extra_compile_args=[
-                *("-std=c11", "-O2", "-Wall", "-Wextra", "-pthread"),
+                *("-std=c11", "-O2", "-Wall", "-Wextra", "-pthread", "-MMD"),
                 *("-fvisibility=hidden", "-fno-plt", "-flto=auto"),
                 *(f"-isystem{folder}" for folder in system_includes),
             ],
             extra_link_args=["-flto=auto"],
             libraries=["dl", "m", "pthread"],
         )
-    ]
+    ],
 )
