@@ -1,14 +1,9 @@
-"""How devices, arrays, modules and kernels look in a notebook."""
+"""Tables for a notebook, and how devices and arrays look there."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 from cudawrap import _core
-from cudawrap._errors import Error
-
-if TYPE_CHECKING:
-    from cudawrap._kernel import Kernel
 
 _CELL = "text-align:left;padding:2px 10px"
 
@@ -59,17 +54,5 @@ def array_html(array: _core.Array) -> str:
     )
 
 
-def _resources(kernel: "Kernel") -> Sequence[object]:
-    try:
-        used = kernel.attributes
-    except Error:  # there is no GPU, or none that runs this kernel
-        return ["needs a GPU"] * 2
-    return [used.num_regs, size_text(used.shared_size_bytes)]
-
-
-def kernels_html(title: str, kernels: Iterable["Kernel"], log: str = "") -> str:
-    rows = [[kernel._signature(), *_resources(kernel)] for kernel in kernels]
-    html = table(title, ["signature", "registers", "shared memory"], rows)
-    if log:
-        html += f"<details><summary>Compiler log</summary><pre>{escape(log)}</pre></details>"
-    return html
+def folded(title: str, text: str) -> str:
+    return f"<details><summary>{escape(title)}</summary><pre>{escape(text)}</pre></details>"

@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex
 from cudawrap import _core
 from cudawrap._compiler.base.options import OLDEST_ARCH, Arch
 from cudawrap._compiler.records import Build, Recipe
-from cudawrap._errors import Error
+from cudawrap._errors import CompileError, Error
 
 
 def _build(recipe: Recipe, arch: Arch) -> Build:
@@ -32,12 +32,25 @@ class Image:
         self._is_self_contained = False
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """A module and its kernels name one image, which pickle writes once: they share globals."""
         from cudawrap import _pickling
+        from cudawrap._compiler import cache
 
         if not self._is_self_contained:
-            _pickling.check_self_contained(self.recipe, self.arch)
+            _check_self_contained(self.recipe, self.arch)
             self._is_self_contained = True
-        return _pickling.reduce_program(self)
+        with self.lock:
+            recipe, build = self.recipe, self.build
+        return _pickling.reduced(
+            "program",
+            sources=[tuple(source) for source in recipe.sources],
+            headers=recipe.headers,
+            folder=recipe.folder,
+            options=recipe.options._asdict(),
+            arch=str(self.arch),
+            instances=list(recipe.instances),
+            built=(cache.own_code(), build.flatten()),
+        )
 
     def cubin_for_copy(self, compute_capability: tuple[int, int]) -> bytes:
         arch = Arch.parse(compute_capability)
@@ -54,6 +67,23 @@ class Image:
             cubin = self.cubin_for_copy(compute_capability)
             self.loaded = True
             return cubin
+
+
+def _check_self_contained(recipe: Recipe, arch: Arch) -> None:
+    """Finds out now, and not where the pickle is opened, if a header went unrecorded."""
+    import pickle
+
+    from cudawrap._compiler import build
+    from cudawrap._compiler.cxx import includes
+
+    try:
+        if includes.is_uncertain(recipe):
+            build.build_from_record(recipe, arch)
+    except CompileError as error:
+        raise pickle.PicklingError(
+            "this module includes a header whose name a macro computes, so that the header "
+            f"cannot be stored with it. Spell the name out. Without the header: {error}"
+        ) from None
 
 
 def _is_newer_than_driver(compiler: tuple[int, ...]) -> bool:

@@ -7,6 +7,7 @@ from cudawrap import _core
 from cudawrap._compiler.base.brackets import split_call
 from cudawrap._compiler.interface.parameters import Parameter
 from cudawrap._compiler.interface.signatures import from_signature
+from cudawrap._errors import Error
 from cudawrap._image import Image
 
 
@@ -43,7 +44,9 @@ class Kernel(_core.Kernel, CopiedAsItself):
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         from cudawrap import _pickling
 
-        return _pickling.reduce_kernel(self._origin[0], self.name, self._signatures)
+        return _pickling.reduced(
+            "kernel", program=self._origin[0], name=self.name, signatures=list(self._signatures)
+        )
 
     def _signature(self) -> str:
         listed = ", ".join(f"{parameter.type} {parameter.name}" for parameter in self.parameters)
@@ -69,10 +72,16 @@ def describe_in_html(title: str, kernels: Iterable[Kernel], log: str = "") -> st
     from cudawrap import _html
 
     copies: dict[Image, _core.Library] = {}
-    shown = []
+    rows = []
     for kernel in kernels:
         image, library, symbol = kernel._origin
         if image.build.variables and not image.loaded:
             library = copies.setdefault(image, _core.Library(image.cubin_for_copy))
-        shown.append(make_kernel(image, library, symbol, kernel.name, kernel.parameters))
-    return _html.kernels_html(title, shown, log)
+        try:
+            used = make_kernel(image, library, symbol, kernel.name, kernel.parameters).attributes
+            resources = [used.num_regs, _html.size_text(used.shared_size_bytes)]
+        except Error:  # there is no GPU, or none that runs this kernel
+            resources = ["needs a GPU"] * 2
+        rows.append([kernel._signature(), *resources])
+    html = _html.table(title, ["signature", "registers", "shared memory"], rows)
+    return html + _html.folded("Compiler log", log) if log else html

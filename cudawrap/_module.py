@@ -151,7 +151,7 @@ class Module(CopiedAsItself):
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         from cudawrap import _pickling
 
-        return _pickling.reduce_module(self._image)
+        return _pickling.reduced("module", program=self._image)
 
     def __repr__(self) -> str:
         return f"<Module for sm_{self._image.arch}: {', '.join(self._kernels) or 'no kernels'}>"

@@ -47,7 +47,7 @@ def _stamp(path: str) -> tuple[str, int, int]:
 
 @memoized
 def own_code() -> bytes:
-    files = sorted(Path(__file__).parent.glob("*.py"))
+    files = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
 
 

@@ -152,7 +152,7 @@ static PyObject *repr_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 }
 
 static PyObject *reduce(PyObject *self, PyObject *protocol) {
-    return cw_py_call("cudawrap._pickling", "reduce_array", "(OO)", self, protocol);
+    return cw_py_call("cudawrap._array_pickles", "reduce_array", "(OO)", self, protocol);
 }
 
 static Py_hash_t hash(PyObject *self) {

@@ -164,7 +164,7 @@ static PyObject *repr(cw_py_columns *self) {
 }
 
 static PyObject *reduce(PyObject *self, PyObject *protocol) {
-    return cw_py_call("cudawrap._pickling", "reduce_columns", "(OO)", self, protocol);
+    return cw_py_call("cudawrap._array_pickles", "reduce_columns", "(OO)", self, protocol);
 }
 
 static Py_hash_t hash(PyObject *self) {

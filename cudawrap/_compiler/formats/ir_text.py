@@ -114,3 +114,8 @@ class Outline:
             fields = split_group(type_, type_.index("{"))[0]
             return "{" + ", ".join(self.canonical(field, depth + 1) for field in fields) + "}"
         return type_
+
+
+def real_name(text: str) -> str:
+    """The text with LLVM's own names in place of those of the intrinsics' stand-ins."""
+    return re.sub(r"llvm\$[\w$]+", lambda found: found[0].replace("$", "."), text)

@@ -8,8 +8,7 @@ from cudawrap._compiler.base.memo import memoized
 from cudawrap._compiler.base.sources import Source
 from cudawrap._compiler.child import libraries
 from cudawrap._compiler.formats import bitcode, ptx
-from cudawrap._compiler.formats.ir_text import Function, Prototype
-from cudawrap._compiler.ir import intrinsics
+from cudawrap._compiler.formats.ir_text import Function, Prototype, real_name
 from cudawrap._errors import CompileError
 
 # Functions that the driver supplies.
@@ -29,7 +28,7 @@ class Interface(NamedTuple):
     calls: Sequence[Function] = ()
 
     def error(self, function: Function, message: str, log: str = "") -> CompileError:
-        message = intrinsics.real_name(message)
+        message = real_name(message)
         if function.line:
             return diagnostics.error(diagnostics.excerpt(self.source, function.line, message), log)
         return diagnostics.error(f"{self.source.name}: error: {message}", log)

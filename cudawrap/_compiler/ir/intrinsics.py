@@ -37,10 +37,6 @@ def _stand_in_name(name: str) -> str:
     return name.replace(".", "$")
 
 
-def real_name(text: str) -> str:
-    return re.sub(r"llvm\$[\w$]+", lambda found: found[0].replace("$", "."), text)
-
-
 def _definition(use: re.Match[str], declarations: dict[str, str]) -> str:
     function, operands = _LIBDEVICE[use[1]]
     lanes, scalar = int(use[2] or 0), _FLOATS[use[3]]

@@ -15,7 +15,7 @@ from cudawrap._compiler.child.libraries import Outcome
 from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.formats import bitcode, ir_text, ptx
 from cudawrap._compiler.interface.prototypes import Interface
-from cudawrap._compiler.ir import intrinsics, repairs
+from cudawrap._compiler.ir import repairs
 from cudawrap._compiler.ir.retarget import retarget
 from cudawrap._errors import CompileError
 
@@ -134,7 +134,7 @@ class IrProgram:
         return outcome
 
     def _error(self, outcome: Outcome, hint: str = "") -> CompileError:
-        outcome = outcome._replace(log=intrinsics.real_name(outcome.log))
+        outcome = outcome._replace(log=ir_text.real_name(outcome.log))
         hint = _BITCODE_HINT if self._has_bitcode else hint
         if named := re.search(r"(?:unknown|Unsupported) intrinsic:? '?(llvm\.[\w.]+)", outcome.log):
             for index, text in self._texts.items():
