@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from cudawrap._compiler.base.sources import Source
+
 _LIST = r"\(([^()]*)\)"
 _FUNCTION = re.compile(
     rf"(?:\.(extern|visible|weak)\s++)?\.(entry|func)\b\s*+(?:{_LIST}\s*+)?([\w$.%]+)\s*+(?:{_LIST})?"
@@ -63,3 +65,7 @@ def with_version(text: str, version: str) -> str:
 def target(text: str) -> int:
     found = re.search(r"(?m)^[ \t]*\.target\s+sm_(\d{2,3})", text)
     return int(found[1]) if found else 0
+
+
+def as_source(name: str, text: str) -> Source:
+    return Source(name, "ptx", text.encode())
