@@ -252,7 +252,7 @@ def test_pointer_attributes_tell_the_kinds_of_memory_apart(cuda, bench, texels):
 def test_a_fault_is_sticky(run_script):
     script = """
     from support.raw_driver import RawDriver
-    from test_fake_fidelity import Bench
+    from driver.test_fake_fidelity import Bench
 
     cuda = RawDriver()
     cuda.use_device(0)
