@@ -1,0 +1,1 @@
+"""From the compiled parts of a module to its cubin."""
