@@ -5,6 +5,8 @@ from html import escape
 
 from cudawrap import _core
 
+# Without these classes a notebook typesets whatever stands between two dollar signs.
+NO_MATH = "tex2jax_ignore mathjax_ignore"
 _CELL = "text-align:left;padding:2px 10px"
 
 
@@ -22,7 +24,8 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -
 
     body = "".join(line("td", row, ";font-family:monospace") for row in rows)
     return (
-        f'<div><b>{escape(title)}</b><table style="margin-left:0;table-layout:auto">'
+        f'<div class="{NO_MATH}"><b>{escape(title)}</b>'
+        '<table style="margin-left:0;table-layout:auto">'
         f"<thead>{line('th', header)}</thead><tbody>{body}</tbody></table></div>"
     )
 

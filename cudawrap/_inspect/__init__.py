@@ -1,0 +1,1 @@
+"""What the compilers made of a kernel: its PTX, its machine code and its resources."""
