@@ -7,6 +7,7 @@ from support.compiling import SAXPY
 
 import cudawrap as cw
 from cudawrap._compiler import cache
+from cudawrap._compiler.base import disk
 from cudawrap._compiler.child import libraries
 
 
@@ -109,7 +110,7 @@ def test_an_unwritable_folder_costs_a_recompile(compiles, folder):
 
 
 def test_the_least_recently_used_entries_go_and_other_files_stay(compiles, folder, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_BYTES", 16 * 2 * cache._MIN_CHARGE)
+    monkeypatch.setattr(disk, "MAX_BYTES", 16 * 2 * disk._MIN_CHARGE)
     keys = {80: "a" * 64, 86: "a" + "b" * 63, 90: "a" + "c" * 63}
     monkeypatch.setattr(cache, "_key", lambda recipe, arch: keys[arch.number])
     compiles(SAXPY, arch=80)

@@ -73,6 +73,59 @@ def test_a_server_that_died_while_idle_is_replaced():
     assert "saxpy" in build(SAXPY)
 
 
+@pytest.fixture
+def end_server_at(monkeypatch):
+    """Sends a signal to each server that is given a job with these words in it."""
+    real = process._Server.exchange
+
+    def arrange(words, number, times=99):
+        remaining = iter(range(times))
+
+        def exchange(server, request, deadline):
+            if words in request and next(remaining, None) is not None:
+                os.kill(server._pid, number)
+            return real(server, request, deadline)
+
+        monkeypatch.setattr(process._Server, "exchange", exchange)
+
+    return arrange
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        (case("opaque_pointers"), b"compute_100"),
+        (SAXPY, b"compute_90"),
+        (SAXPY, b"sm_90"),
+        ('extern "C" __global__ void k(int *p) {}', b"decltype"),
+        ("__global__ void k() {}", b"demangle"),
+    ],
+    ids=["modern reader", "old reader", "linker", "types of C kernels", "names"],
+)
+def test_a_killed_server_is_not_taken_for_a_verdict(end_server_at, source, words):
+    end_server_at(words, signal.SIGKILL)
+    with pytest.raises(cw.CompileError, match=r"^the compiler's process was killed by signal 9"):
+        build(source)
+
+
+def test_a_crash_of_the_modern_reader_is_not_blamed_on_a_correct_line(end_server_at):
+    end_server_at(b"compute_100", signal.SIGABRT)
+    with pytest.raises(cw.CompileError, match="libnvvm crashed"):
+        build(case("opaque_pointers"))
+
+
+@pytest.mark.parametrize("part", ["nvrtc", "cudart"])
+def test_a_server_killed_during_the_search_is_not_a_missing_part(end_server_at, monkeypatch, part):
+    source = "#include <cuda_fp16.h>\n__global__ void k(half h) {}"
+    build(source)
+    monkeypatch.delitem(libraries._located, part)
+    end_server_at(b"locate", signal.SIGKILL, times=2)
+    with pytest.raises(cw.CompileError, match="was killed"):
+        build(source)
+    end_server_at(b"locate", signal.SIGKILL, times=1)
+    assert "k" in build(source)
+
+
 def test_the_server_is_reused_and_holds_neither_numpy_nor_the_driver():
     build(SAXPY)
     before = servers()

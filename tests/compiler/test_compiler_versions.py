@@ -88,3 +88,22 @@ def test_a_cubin_from_newer_compilers_runs_on_this_driver():
     if cw.current_device().compute_capability != (9, 0) or cw.driver_version() < 13000:
         pytest.skip("the cubin is for sm_90 and a CUDA 13 driver")
     check_saxpy(cw.compile(NEWEST_CUBIN)["saxpy"].with_signature("float, float*, float*, int"))
+
+
+@pytest.mark.parametrize(("driver", "wheel"), [(12080, "cuda_cccl"), (13000, "cu13")])
+def test_with_both_extras_the_driver_decides(run_on_fake, tmp_path, driver, wheel):
+    for name in ("cuda_cccl/include", "cuda_nvrtc/lib", "cu13"):
+        (tmp_path / "nvidia" / name).mkdir(parents=True)
+    nvrtc = tmp_path / "nvidia/cuda_nvrtc/lib/libnvrtc.so.12"
+    nvrtc.symlink_to(libraries.locate("nvrtc").path)
+    if "cu13" not in libraries.locate("cccl").path:
+        pytest.skip("the extra cu13 is not installed")
+    script = f"""
+        import sys
+        sys.path.append({str(tmp_path)!r})
+        from cudawrap._compiler.child import libraries
+        print(*(libraries.locate(part).path for part in ("cccl", "nvrtc")), sep="\\n")
+    """
+    cccl, found = run_on_fake(script, driver_version=driver).stdout.splitlines()
+    assert f"/nvidia/{wheel}/" in cccl
+    assert (found == str(nvrtc)) == (driver < 13000)

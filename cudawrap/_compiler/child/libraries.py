@@ -1,12 +1,13 @@
 """NVIDIA's compilers as the parent sees them: where they are, and one call to run each."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cudawrap._compiler.base.memo import memoized
-from cudawrap._compiler.child import process
+from cudawrap._compiler.child import process, wheels
 from cudawrap._compiler.child.process import Deadline
 from cudawrap._errors import CompileError, Error
 
@@ -45,13 +46,26 @@ class Outcome(NamedTuple):
 _located: dict[str, Location] = {}
 
 
+def _look_up(part: str) -> Location:
+    """Tries twice, since the first server may have been dying already."""
+    arguments = (part, wheels.preferred_path(part))
+    with contextlib.suppress(process.Crash, CompileError):
+        return Location(*process.call("locate", arguments, Deadline(_LOOKUP_SECONDS)))
+    return Location(*process.call("locate", arguments, Deadline(_LOOKUP_SECONDS)))
+
+
 def locate(part: str) -> Location:
     """Finds a library, libdevice or a header folder; the error says how to install it."""
     if part not in _located:
+        title, purpose = PARTS[part]
         try:
-            _located[part] = Location(*process.call("locate", (part,), Deadline(_LOOKUP_SECONDS)))
-        except (process.JobFailed, process.Crash, OSError) as error:
-            title, purpose = PARTS[part]
+            _located[part] = _look_up(part)
+        except process.Crash as crash:
+            how, printed = crash.args
+            raise CompileError(
+                f"the compiler's process crashed ({how}) while it loaded {title}. {printed[-300:]}"
+            ) from None
+        except (process.JobFailed, OSError) as error:
             reason = " ".join(map(str, error.args)).strip().partition("\n")[0][:300]
             raise Error(
                 f"{title}, which {purpose}, could not be loaded. {_FIX} ({reason})"
@@ -65,6 +79,8 @@ def header_folders() -> list[str]:
     for part in ("cudart", "nvcc", "cccl"):
         try:
             folders.append(locate(part).path)
+        except CompileError:  # the search itself failed
+            raise
         except Error:
             continue
     return list(dict.fromkeys(folders))
@@ -73,6 +89,13 @@ def header_folders() -> list[str]:
 @memoized
 def libdevice() -> bytes:
     return Path(locate("libdevice").path).read_bytes()
+
+
+def device_runtime() -> Path | None:
+    """libcudadevrt.a, which lies beside the runtime's headers in wheels and toolkits alike."""
+    root = Path(locate("cudart").path).parent
+    found = (path for folder in ("lib*", "lib/*") for path in root.glob(f"{folder}/libcudadevrt.a"))
+    return next(found, None)
 
 
 def report() -> list[tuple[str, str]]:
@@ -99,9 +122,9 @@ def _run(
     library: str, arguments: tuple[Any, ...], deadline: Deadline, folder: str = "/"
 ) -> Outcome:
     locate(library)
-    title = PARTS[library][0]
+    title, arguments = PARTS[library][0], (library, wheels.preferred_path(library), *arguments)
     try:
-        failure, output, log, *rest = process.call("run", (library, *arguments), deadline, folder)
+        failure, output, log, *rest = process.call("run", arguments, deadline, folder)
     except process.Crash as crash:
         how, printed = crash.args
         return Outcome(f"{title} crashed ({how})", b"", printed, crashed=True)

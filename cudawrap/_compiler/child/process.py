@@ -21,6 +21,14 @@ from cudawrap._errors import CompileError
 _MAX_IDLE = 4
 _MAX_JOBS = 1000  # libnvvm leaks on some failures
 _MAX_PRINTED = 1 << 16
+_FAULTS = (
+    signal.SIGSEGV,
+    signal.SIGABRT,
+    signal.SIGBUS,
+    signal.SIGILL,
+    signal.SIGFPE,
+    signal.SIGTRAP,
+)
 
 
 class Deadline:
@@ -58,6 +66,17 @@ def _inheritable_files() -> list[int]:
             if number > 2 and os.get_inheritable(number):
                 numbers.append(number)
     return numbers
+
+
+def _cause_of_end(code: int, printed: bytes) -> Exception:
+    """A kill is no `Crash`, which callers take for the compiler's verdict on their input."""
+    if code < 0 and -code not in _FAULTS:
+        return CompileError(
+            f"the compiler's process was killed by signal {-code} ({signal.strsignal(-code)}). "
+            "This says nothing about the source; the system may have run out of memory."
+        )
+    how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+    return Crash(how, printed.decode(errors="replace").strip())
 
 
 class _Server:
@@ -114,19 +133,19 @@ class _Server:
             except ConnectionError:
                 with contextlib.suppress(BlockingIOError):
                     printed += self._output.recv(_MAX_PRINTED)
-                raise Crash(self.end(), printed.decode(errors="replace").strip()) from None
+                raise _cause_of_end(self.end(), printed) from None
         return bytes(reply[8:])
 
     def disown(self) -> None:
         self._socket.close()
         self._output.close()
 
-    def end(self) -> str:
-        """Kills the process if it still runs, and says how it ended."""
+    def end(self) -> int:
+        """Kills the process if it still runs, and gives its exit code, or minus its signal."""
         code = 0
         with _lock:
             if self not in _servers:
-                return ""
+                return code
             _servers.remove(self)
             # A program that ignores SIGCHLD, or reaps every child, leaves nothing to wait for.
             with contextlib.suppress(ChildProcessError, ProcessLookupError):
@@ -136,7 +155,7 @@ class _Server:
                     status = os.waitpid(self._pid, 0)[1]
                 code = os.waitstatus_to_exitcode(status)
             self.disown()
-        return f"{signal.strsignal(-code)}" if code < 0 else f"exit status {code}"
+        return code
 
 
 _lock = threading.RLock()

@@ -17,6 +17,8 @@ import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from typing import Any
 
+LIBRARIES = ("nvvm", "nvrtc", "nvJitLink")
+
 
 def load_binding() -> Any:
     loader = ExtensionFileLoader("_compilers", sys.argv[1])
@@ -25,27 +27,31 @@ def load_binding() -> Any:
     return module
 
 
-def find(name: str) -> tuple[str, tuple[int, ...]]:
-    """The path and version of a library, which is loaded, or of libdevice or a header folder."""
+def search(name: str) -> Any:
     pathfinder = importlib.import_module("cuda.pathfinder")  # it has no types
 
     if name == "libdevice":
-        return pathfinder.find_bitcode_lib("device"), ()
-    if name == "nvcc" and os.path.isdir(os.path.join(locate("cudart")[0], "crt")):
-        return locate("cudart")  # CUDA 13 has crt/ there, in a wheel that pathfinder overlooks
-    if name in ("cudart", "cccl", "nvcc"):
-        if folder := pathfinder.find_nvidia_header_directory(name):
-            return folder, ()
-        raise FileNotFoundError("no such headers")
-    path = pathfinder.load_nvidia_dynamic_lib(name).abs_path
-    return path, getattr(binding(), f"open_{name}")(os.fsencode(path))
+        return pathfinder.find_bitcode_lib("device")
+    if name == "nvcc" and os.path.isdir(os.path.join(search("cudart"), "crt")):
+        return search("cudart")  # CUDA 13 has crt/ there, in a wheel that pathfinder overlooks
+    if name in LIBRARIES:
+        return pathfinder.load_nvidia_dynamic_lib(name).abs_path
+    if folder := pathfinder.find_nvidia_header_directory(name):
+        return folder
+    raise FileNotFoundError("no such headers")
+
+
+def find(name: str, preferred_path: str) -> tuple[str, tuple[int, ...]]:
+    """The path and version of a library, which is loaded, or of libdevice or a header folder."""
+    path = preferred_path or search(name)
+    return path, getattr(binding(), f"open_{name}")(os.fsencode(path)) if name in LIBRARIES else ()
 
 
 binding, locate = functools.cache(load_binding), functools.cache(find)
 
 
-def run(library: str, *arguments: object) -> Any:
-    locate(library)
+def run(library: str, preferred_path: str, *arguments: object) -> Any:
+    locate(library, preferred_path)
     return getattr(binding(), library)(*arguments)
 
 

@@ -16,6 +16,7 @@ from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.formats import bitcode, ir_text, ptx
 from cudawrap._compiler.interface.prototypes import Interface
 from cudawrap._compiler.ir import repairs
+from cudawrap._compiler.ir.line_info import add_line_info
 from cudawrap._compiler.ir.retarget import retarget
 from cudawrap._errors import CompileError
 
@@ -66,6 +67,8 @@ class IrProgram:
             outcome = self._compile_with_modern_reader(arch, outcome)
         if outcome.failure:
             raise self._error(outcome)
+        if options.lineinfo or options.debug:
+            outcome = self._compile_with_lines(_MODERN if self.retargeted else arch)
         self.ptx = libraries.decode(outcome.output)
         if self.retargeted:
             self.ptx = retarget(self.ptx, arch)
@@ -106,6 +109,8 @@ class IrProgram:
                 "This libnvvm is older than CUDA 12.8, and reads only LLVM 7 IR, which has no "
                 f"`ptr`, `noundef` or `poison`. {diagnostics.upgrade_hint('nvvm')}",
             )
+        if outcome.crashed:  # the old reader's complaint may be about a correct line
+            return outcome
         if outcome.failure:
             return max(outcome, refusal, key=_progress)
         reason = str(self._error(refusal)).splitlines()[0].replace("error: ", "")
@@ -115,6 +120,16 @@ class IrProgram:
             f"compute_{_MODERN} and its PTX retargeted to sm_{arch} "
             f"(the LLVM 7 reader said: {reason})"
         )
+        return outcome
+
+    def _compile_with_lines(self, arch: Arch) -> Outcome:
+        """Only IR that has compiled gets lines, so that errors quote none of the additions."""
+        for index, text in self._texts.items():
+            lined = add_line_info(text, self.sources[index])
+            self._data[index] = repairs.add_header(lined, self._ir_version)
+        outcome = self._compile(arch)
+        if outcome.failure:
+            raise self._error(outcome)
         return outcome
 
     def _compile(self, arch: Arch, *extra: bytes, lto: bool = False) -> Outcome:
