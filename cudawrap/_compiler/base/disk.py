@@ -16,11 +16,14 @@ HASH_GLOB = "[0-9a-f]" * 64
 
 
 def folder() -> Path:
-    if chosen := os.environ.get("CUDAWRAP_CACHE_DIR"):
-        return Path(chosen).expanduser().absolute()
-    import platformdirs
+    try:
+        if chosen := os.environ.get("CUDAWRAP_CACHE_DIR"):
+            return Path(chosen).expanduser().absolute()
+        import platformdirs
 
-    return platformdirs.user_cache_path("cudawrap")
+        return platformdirs.user_cache_path("cudawrap")
+    except (RuntimeError, OSError):  # there is no such home, or no working folder
+        return Path(os.devnull)  # nothing can be written under it
 
 
 def write_whole(path: Path, data: bytes) -> None:
