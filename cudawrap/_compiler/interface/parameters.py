@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from cudawrap._compiler.formats import ir_text, ptx
 
@@ -17,6 +18,9 @@ class Parameter:
     _kind: str = field(default="unknown", repr=False)
     _pointee: str = field(default="", repr=False)  # a scalar's code, or "" for any dtype
     _readonly: bool = field(default=False, repr=False)
+    _alignment: int = field(default=0, repr=False)  # of the pointee, if more than its scalar's
+    # Whether it is, or points to, more than a scalar, which `layouts` can then be asked about.
+    _has_layout: bool = field(default=False, repr=False)
 
 
 # A scalar's code is a letter and its size in bytes.
@@ -47,8 +51,41 @@ _SPELLINGS = {
     **{f"n{size}": f"i{8 * size}" for size in (1, 2, 4, 8, 16)},
 }
 SCALARS = {name: code for code, names in _SPELLINGS.items() for name in names.split(",")}
-COMPOUNDS = {"complex64": "f4", "complex128": "f8", "__half2": "f2", "__nv_bfloat162": "B2"}
+FLOAT8 = {"__nv_fp8_e4m3": "E1", "__nv_fp8_e5m2": "M1", "__nv_fp8_e8m0": "X1"}
 _ANY_DTYPE = ("void", "char", "i8")
+_PAIRS = {"__half2": "__half", "__nv_bfloat162": "__nv_bfloat16"}
+_COMPLEX = re.compile(r"(?:cuda::(?:std::)?(?:\w+::)?|thrust::(?:\w+::)?)?complex<(\w+)>")
+_VECTOR = re.compile(
+    r"(u?(?:char|short|int|long)|float|double)(?:(?<=long)long)?([1-4])(?:_(16|32)a)?"
+)
+
+
+class Vector(NamedTuple):
+    """One of CUDA's vector types, or a complex number."""
+
+    scalar: str
+    code: str
+    length: int
+    alignment: int
+    is_complex: bool = False
+
+
+def vector_named(name: str) -> Vector | None:
+    """The alignments are those of the table in CUDA's programming guide."""
+    name = {"complex64": "complex<float>", "complex128": "complex<double>"}.get(name, name)
+    if (found := _COMPLEX.fullmatch(name)) and SCALARS.get(found[1], "-")[0] in "fB":
+        code = SCALARS[found[1]]
+        return Vector(found[1], code, 2, 2 * int(code[1]), is_complex=True)
+    if name in _PAIRS:
+        return Vector(_PAIRS[name], SCALARS[_PAIRS[name]], 2, 4)
+    if found := re.fullmatch(r"__nv_fp8x([24])(_\w+)", name):
+        scalar, length = f"__nv_fp8{found[2]}", int(found[1])
+        return Vector(scalar, FLOAT8[scalar], length, length) if scalar in FLOAT8 else None
+    if not (found := _VECTOR.fullmatch(name)):
+        return None
+    code, length = SCALARS[found[1]], int(found[2])
+    natural = int(code[1]) * (1 if length == 3 else length)
+    return Vector(found[1], code, length, int(found[3] or min(natural, 16)))
 
 
 def _pointee(code: str) -> str:
@@ -60,7 +97,7 @@ def _by_value(name: str, type_: str, code: str | None, slot: Parameter) -> Param
     """A scalar if `code` is one that fits; otherwise whatever PTX says of the `slot`."""
     if code and int(code[1:]) == slot.size:
         return Parameter(name, type_, slot.size, KINDS[code[0]])
-    return replace(slot, name=name, type=type_)
+    return replace(slot, name=name, type=type_, _has_layout=not code)
 
 
 def from_sizes(sizes: Sequence[int]) -> list[Parameter]:
@@ -99,7 +136,8 @@ def from_ir(
         attributes = re.sub(rf"%{ir_text.NAME}$", "", rest)
         canonical = outline.canonical(type_)
         if by_value := re.search(r"\bbyval\b(?:\((.*?)\)(?:\s|$))?", attributes):
-            return Parameter(name, by_value[1] or type_.rstrip("* "), slot.size, "struct")
+            type_ = by_value[1] or type_.rstrip("* ")
+            return Parameter(name, type_, slot.size, "struct", _has_layout=True)
         if not canonical.startswith("ptr"):
             return _by_value(name, type_, SCALARS.get(canonical), slot)
         target = re.sub(r"\s*(addrspace\s*\(\s*\d+\s*\)\s*)?\*$", "", type_)
@@ -107,8 +145,15 @@ def from_ir(
         leaf = leaves.pop() if len(leaves) == 1 else "void"
         readonly = bool(re.search(r"\bread(only|none)\b", attributes))
         pointee = "" if leaf in _ANY_DTYPE else _pointee(SCALARS.get(leaf, ""))
+        # A struct of only bytes takes any dtype, as i8 itself does.
+        has_layout = target != type_ and target not in SCALARS and leaf != "i8"
+        vector = re.fullmatch(r"<(\d+) x \w+>", outline.canonical(target))
+        alignment = (
+            1 << (int(vector[1]) * int(pointee[1:]) - 1).bit_length() if vector and pointee else 0
+        )
+        type_ += " readonly" * readonly
         return Parameter(
-            name, type_ + " readonly" * readonly, slot.size, "pointer", pointee, readonly
+            name, type_, slot.size, "pointer", pointee, readonly, alignment, has_layout
         )
 
     if len(kernel.parameters) != len(slots):
@@ -116,13 +161,14 @@ def from_ir(
     return list(map(refine, kernel.parameters, slots))
 
 
-def cxx_pointee(target: str) -> str:
-    """The scalar that a C++ type is made of: float4 and complex<float> are made of float."""
-    if target in _ANY_DTYPE:
-        return ""
-    made_of = re.fullmatch(r"(?:[\w:]+::)?complex<(\w+)>|([a-z]+)[1-4](?:_\d\da)?", target)
-    scalar = (made_of[1] or made_of[2]).replace("longlong", "long") if made_of else ""
-    return _pointee(SCALARS.get(target) or COMPOUNDS.get(target) or SCALARS.get(scalar, ""))
+def cxx_pointer(name: str, type_: str, target: str, readonly: bool) -> Parameter:
+    """Its pointee is the scalar that `target` is made of: for float4 and complex<float>, float."""
+    vector = vector_named(target)
+    code = "" if target in _ANY_DTYPE else SCALARS.get(target) or (vector.code if vector else "")
+    pointee = _pointee(code) if code[:1] in KINDS else ""
+    has_layout = target not in _ANY_DTYPE and target not in SCALARS
+    alignment = vector.alignment if vector else 0
+    return Parameter(name, type_, 8, "pointer", pointee, readonly, alignment, has_layout)
 
 
 def _from_cxx_type(name: str, type_: str, slot: Parameter) -> Parameter:
@@ -133,7 +179,7 @@ def _from_cxx_type(name: str, type_: str, slot: Parameter) -> Parameter:
     target, readonly = pointer[1], bool(pointer[2])
     if readonly and "*" not in target:
         type_ = f"const {target}{type_.removeprefix(f'{target} const')}"
-    return Parameter(name, type_, slot.size, "pointer", cxx_pointee(target), readonly)
+    return cxx_pointer(name, type_, target, readonly)
 
 
 def from_cxx(types: list[str], names: list[str], slots: list[Parameter]) -> list[Parameter]:

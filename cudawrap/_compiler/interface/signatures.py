@@ -2,41 +2,50 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from cudawrap._compiler.base.brackets import split_group
 from cudawrap._compiler.interface.parameters import (
-    COMPOUNDS,
+    FLOAT8,
     KINDS,
     SCALARS,
     Parameter,
-    cxx_pointee,
+    cxx_pointer,
+    vector_named,
 )
 
 
 def _declared(text: str, known: Parameter) -> Parameter:
     """One item of a user's signature, such as `const float32* x`, with the size that it implies."""
     words = re.findall(r"\w+|\S", text)
-    readonly = "const" in words[: words.index("*")] if "*" in words else False
+    # Whether each level is const, from the innermost type to the parameter itself.
+    levels = ["const" in level.split() for level in " ".join(words).split("*")]
     words = [word for word in words if word not in ("const", "__restrict__")]
     name = known.name
     if len(words) > 1 and words[-1].isidentifier() and " ".join(words) not in SCALARS:
         name = words.pop()
     base = " ".join(word for word in words if word != "*")
     stars = words.count("*")
-    if base not in (*SCALARS, *COMPOUNDS, "struct") and not (stars and base == "void"):
+    vector = vector_named(base)
+    if not (base in (*SCALARS, "struct") or vector or (stars and base in ("void", *FLOAT8))):
         raise ValueError(
             f"unknown type {text!r} in the signature; write a dtype's name such as float32 or "
             "uint8, a pointer such as 'const float32*' or 'void*', or 'struct'"
         )
     if stars:
-        pointee = cxx_pointee(base) if stars == 1 else ""
-        return Parameter(
-            name, "const " * readonly + base + "*" * stars, 8, "pointer", pointee, readonly
-        )
+        inner = "".join("*" + " const" * is_const for is_const in levels[1:-1])
+        type_ = "const " * levels[0] + base + inner + "*"
+        target = "void" if base == "struct" and stars == 1 else base + inner
+        return cxx_pointer(name, type_, target, levels[-2])
     if code := SCALARS.get(base):
         return Parameter(name, base, int(code[1:]), KINDS[code[0]])
-    size = known.size if base == "struct" else 2 * int(COMPOUNDS[base][1])
-    return Parameter(name, base, size, "struct")
+    if vector:
+        return Parameter(
+            name, base, vector.length * int(vector.code[1:]), "struct", _has_layout=True
+        )
+    if known._kind == "struct" and known._has_layout:
+        return replace(known, name=name)
+    return Parameter(name, base, known.size, "struct")
 
 
 def _agrees(new: Parameter, known: Parameter) -> bool:
@@ -51,6 +60,7 @@ def _agrees(new: Parameter, known: Parameter) -> bool:
     allowed = {
         "signless": (*integers, "pointer"),  # an address may be passed as an i64
         "integer_or_pointer": (*integers, "pointer"),
+        "handle": ("unsigned",),
     }
     # PTX shows a half as an aggregate, and a struct of one field is passed like that field.
     return known._kind in ("unknown", "struct") or new._kind in allowed.get(
