@@ -1,13 +1,11 @@
 """Kernels. Launching them is the business of their base class, in C."""
 
-from collections.abc import Iterable
 from typing import Any, Self, SupportsIndex
 
 from cudawrap import _core
 from cudawrap._compiler.base.brackets import split_call
 from cudawrap._compiler.interface.parameters import Parameter
 from cudawrap._compiler.interface.signatures import from_signature
-from cudawrap._errors import Error
 from cudawrap._image import Image
 
 
@@ -41,6 +39,20 @@ class Kernel(_core.Kernel, CopiedAsItself):
         kernel._signatures = (*self._signatures, signature)
         return kernel
 
+    @property
+    def ptx(self) -> str:
+        """Its PTX, with what it calls; under `lineinfo=True`, with the source's lines between."""
+        from cudawrap._inspect.ptx_listing import kernel_ptx
+
+        return kernel_ptx(self._origin[0], self._origin[2])
+
+    @property
+    def sass(self) -> str:
+        """Its machine code, from NVIDIA's nvdisasm; otherwise as `ptx`."""
+        from cudawrap._inspect.sass_listing import kernel_sass
+
+        return kernel_sass(self._origin[0], self._origin[2])
+
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         from cudawrap import _pickling
 
@@ -56,7 +68,9 @@ class Kernel(_core.Kernel, CopiedAsItself):
         return f"<Kernel {self._signature()}>"
 
     def _repr_html_(self) -> str:
-        return describe_in_html("Kernel", [self])
+        from cudawrap._inspect import card
+
+        return card.kernel_html(self)
 
 
 def make_kernel(
@@ -65,23 +79,3 @@ def make_kernel(
     kernel = _core.Kernel.__new__(Kernel, library, name, symbol, declared)
     kernel._origin = image, library, symbol
     return kernel
-
-
-def describe_in_html(title: str, kernels: Iterable[Kernel], log: str = "") -> str:
-    """Attributes need loaded code. A copy is loaded where that would rule out later instances."""
-    from cudawrap import _html
-
-    copies: dict[Image, _core.Library] = {}
-    rows = []
-    for kernel in kernels:
-        image, library, symbol = kernel._origin
-        if image.build.variables and not image.loaded:
-            library = copies.setdefault(image, _core.Library(image.cubin_for_copy))
-        try:
-            used = make_kernel(image, library, symbol, kernel.name, kernel.parameters).attributes
-            resources = [used.num_regs, _html.size_text(used.shared_size_bytes)]
-        except Error:  # there is no GPU, or none that runs this kernel
-            resources = ["needs a GPU"] * 2
-        rows.append([kernel._signature(), *resources])
-    html = _html.table(title, ["signature", "registers", "shared memory"], rows)
-    return html + _html.folded("Compiler log", log) if log else html

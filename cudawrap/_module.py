@@ -15,7 +15,7 @@ from cudawrap._compiler.cxx import includes
 from cudawrap._compiler.records import NoSuchInstance, Recipe
 from cudawrap._errors import CompileError, Error
 from cudawrap._image import Image, default_arch
-from cudawrap._kernel import CopiedAsItself, Kernel, describe_in_html, make_kernel
+from cudawrap._kernel import CopiedAsItself, Kernel, make_kernel
 
 
 def _squeezed(name: str) -> str:
@@ -42,6 +42,10 @@ class Module(CopiedAsItself):
         self._lock, self._kernels, self._aliases = threading.Lock(), {}, {}
         self._image, self._library = image, _core.Library(image.cubin_for)
         self._add_kernels()
+        if image.recipe.options.lineinfo or image.recipe.options.debug:
+            from cudawrap._compiler.base import source_files
+
+            source_files.write_copies(image.recipe.sources)
         return self
 
     def _add_kernels(self) -> None:
@@ -157,9 +161,10 @@ class Module(CopiedAsItself):
         return f"<Module for sm_{self._image.arch}: {', '.join(self._kernels) or 'no kernels'}>"
 
     def _repr_html_(self) -> str:
-        return describe_in_html(
-            f"Module for sm_{self._image.arch}", self._kernels.values(), self.log
-        )
+        from cudawrap._inspect import card
+
+        title = f"Module for sm_{self._image.arch}"
+        return card.module_html(title, self._kernels.values(), self.log)
 
 
 def compile(
