@@ -4,7 +4,9 @@ import hashlib
 import marshal
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from cudawrap._compiler.base import disk
 from cudawrap._compiler.base.memo import memoized
@@ -55,14 +57,21 @@ def _key(recipe: Recipe, arch: Arch) -> str | None:
     return hashlib.sha256(ascii(settings).encode()).hexdigest()
 
 
-def cached_build(recipe: Recipe, arch: Arch) -> Build:
+def cached(recipe: Recipe, arch: Arch, purpose: object, make: Callable[[], Any]) -> Any:
+    """The built-in types that `make` derives from the recipe. `purpose` is None for a build."""
     try:
         key = _key(recipe, arch) if recipe.options.cache else None
     except OSError:
         key = None
+    if key and purpose:
+        key = hashlib.sha256(ascii((key, purpose)).encode()).hexdigest()
     if key and (stored := disk.load(key)):
-        return Build.unflatten(marshal.loads(stored))
-    result = build(recipe, arch)
+        return marshal.loads(stored)
+    result = make()
     if key:
-        disk.store(key, marshal.dumps(result.flatten()))
+        disk.store(key, marshal.dumps(result))
     return result
+
+
+def cached_build(recipe: Recipe, arch: Arch) -> Build:
+    return Build.unflatten(cached(recipe, arch, None, lambda: build(recipe, arch).flatten()))

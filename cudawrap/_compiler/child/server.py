@@ -14,7 +14,8 @@ import os
 import resource
 import select
 import sys
-from importlib.machinery import ExtensionFileLoader, ModuleSpec
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
+from types import ModuleType
 from typing import Any
 
 LIBRARIES = ("nvvm", "nvrtc", "nvJitLink")
@@ -68,6 +69,14 @@ def demangle(symbols: list[str]) -> list[str]:
     return names
 
 
+@functools.cache
+def load_dwarf() -> Any:
+    path = os.path.join(os.path.dirname(__file__), "dwarf.py")
+    module = ModuleType("dwarf")
+    SourceFileLoader("dwarf", path).exec_module(module)
+    return module
+
+
 def exit_with_parent() -> None:
     """Ends the process when the parent's end of the socket closes, even during a hung compile."""
     hangup = select.poll()
@@ -91,6 +100,7 @@ def serve() -> None:
         importlib.import_module("cuda.pathfinder")
 
     jobs: dict[str, Any] = {"locate": locate, "run": run, "demangle": demangle}
+    jobs["read_types"] = lambda *arguments: load_dwarf().read(*arguments)
     with open(0, "rb", closefd=False) as requests, open(0, "wb", closefd=False) as replies:
         while size := int.from_bytes(requests.read(8)):
             folder, job, arguments = marshal.loads(requests.read(size))
