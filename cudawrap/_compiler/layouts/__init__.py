@@ -1,0 +1,1 @@
+"""The layouts of structs, spans and variables. Nothing here runs until one of them is needed."""
