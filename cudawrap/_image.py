@@ -5,6 +5,7 @@ from typing import Any, SupportsIndex
 
 from cudawrap import _core
 from cudawrap._compiler.base.options import OLDEST_ARCH, Arch
+from cudawrap._compiler.formats import targets
 from cudawrap._compiler.records import Build, Recipe
 from cudawrap._errors import CompileError, Error
 
@@ -16,9 +17,12 @@ def _build(recipe: Recipe, arch: Arch) -> Build:
 
 
 def default_arch(recipe: Recipe) -> Arch:
-    from cudawrap._compiler.build import oldest_arch
+    """The current device's, or else the first that all the sources can be built for."""
+    from cudawrap._compiler.linking.inputs import targets_of
 
-    return Arch.default(max(OLDEST_ARCH, *map(oldest_arch, recipe.sources)))
+    held = list(filter(None, map(targets_of, recipe.sources)))
+    arch = Arch.default(max([OLDEST_ARCH, *(min(archs).number for archs in held)]))
+    return targets.widened_for(arch, (archs[0] for archs in held if len(archs) == 1))
 
 
 class Image:
@@ -56,7 +60,7 @@ class Image:
         arch = Arch.parse(compute_capability)
         result = self.build
         if arch.number != self.arch.number:
-            result = _build(self.recipe, arch)
+            result = _build(self.recipe, targets.moved_to(self.arch, arch.number))
         elif _is_newer_than_driver(result.cuda_version):  # it may come from another machine
             result = _build(self.recipe, self.arch)
         _check_driver(result.cuda_version)

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any, Self, SupportsIndex
 
 from cudawrap import _core
+from cudawrap._compiler.base.flags import as_options
 from cudawrap._compiler.base.options import Arch, Options
 from cudawrap._compiler.base.sources import read_all
 from cudawrap._compiler.child import process
@@ -173,7 +174,7 @@ def compile(
     language: str | None = None,
     **options: Any,
 ) -> Module:
-    """Compiles NVVM IR, CUDA C++, PTX, cubins and fatbins, and links them into one `Module`.
+    """Compiles NVVM IR, CUDA C++, PTX, cubins, fatbins and archives into one `Module`.
 
     A source is text, bytes, a Path, a (name, source) pair or an llvmlite module. Its language is
     told from its content, unless `language` is "nvvm", "cuda" or "ptx". `arch` is like 90,
@@ -184,7 +185,7 @@ def compile(
 
     Raises CompileError for any fault in the sources, even one that crashes the compiler.
     """
-    checked = Options.parse(options)
+    checked = as_options(Options.parse(options))
     try:
         recipe = Recipe(read_all(sources, language), checked, _working_folder(), headers={})
         if any(source.kind != "cubin" for source in recipe.sources):

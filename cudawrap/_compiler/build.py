@@ -3,18 +3,19 @@
 from collections import Counter
 
 from cudawrap._compiler import diagnostics
+from cudawrap._compiler.base import flags
 from cudawrap._compiler.base.brackets import split_call
 from cudawrap._compiler.base.options import Arch
-from cudawrap._compiler.base.sources import Source
 from cudawrap._compiler.child import libraries
 from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.cxx import includes
 from cudawrap._compiler.cxx.program import CxxProgram
-from cudawrap._compiler.formats import binaries, ptx
+from cudawrap._compiler.formats import ptx
 from cudawrap._compiler.interface import parameters, prototypes
 from cudawrap._compiler.interface.parameters import Parameter
 from cudawrap._compiler.ir.program import IrProgram
-from cudawrap._compiler.linking.linker import Linker, is_compilers_own, ready_made
+from cudawrap._compiler.linking.inputs import ready_made
+from cudawrap._compiler.linking.linker import Linker, is_compilers_own, read_output
 from cudawrap._compiler.records import Build, Recipe
 from cudawrap._errors import CompileError
 
@@ -27,16 +28,12 @@ def _plain_name(demangled: str) -> str:
 
 class _Pipeline:
     def __init__(self, recipe: Recipe, arch: Arch) -> None:
-        self.arch, self.deadline = arch, Deadline(recipe.options.timeout)
+        self.recipe, self.arch, self.deadline = recipe, arch, Deadline(recipe.options.timeout)
         alone = len(recipe.sources) == 1
-        kinds = {source.kind for source in recipe.sources}
         ir_sources = [source for source in recipe.sources if source.kind in ("nvvm", "bitcode")]
-        # `flags` are for one tool: NVRTC, or else libnvvm, or else the linker.
-        unflagged = recipe.options._replace(flags=())
-        ir_options = unflagged if "cuda" in kinds else recipe.options
-        self.options = unflagged if "cuda" in kinds or ir_sources else recipe.options
+        options = flags.route(recipe.options, [source.kind for source in recipe.sources])
 
-        self.ir = IrProgram(ir_sources, arch, ir_options, self.deadline) if ir_sources else None
+        self.ir = IrProgram(ir_sources, arch, options.ir, self.deadline) if ir_sources else None
         self.cxx: list[CxxProgram] = []
         for index, source in enumerate(recipe.sources):
             if source.kind == "cuda":
@@ -46,7 +43,7 @@ class _Pipeline:
                         source,
                         names,
                         arch,
-                        recipe.options,
+                        options.cxx,
                         self.deadline,
                         recipe.folder,
                         alone=alone,
@@ -58,8 +55,7 @@ class _Pipeline:
             self.units.insert(
                 0, ptx.as_source(", ".join(source.name for source in ir_sources), self.ir.ptx)
             )
-        self.ready_made = ready_made(recipe.sources, arch)
-        self.units += self.ready_made
+        self.units += ready_made(recipe.sources, arch)
         self.declared = [
             (unit, function)
             for unit in self.units
@@ -73,7 +69,7 @@ class _Pipeline:
     def run(self) -> Build:
         prototypes.check_types(self.interfaces)
         prototypes.check_sizes(self.declared)
-        linker = Linker(self.ir, self.cxx, self.ready_made, self.arch, self.options, self.deadline)
+        linker = Linker(self.recipe, self.ir, self.cxx, self.arch, self.deadline)
         linked = linker.link(self.units)
         self.logs += linker.logs
         return self._describe(*linked)
@@ -96,7 +92,7 @@ class _Pipeline:
         return tuple(known if types is None else parameters.from_cxx(types, names, known))
 
     def _describe(self, data: bytes, text: str, cuda_version: tuple[int, ...]) -> Build:
-        cubin = binaries.read_cubin("the linker's output", data)
+        cubin = read_output(data)
         if self.ir and (lost := sorted(self.ir.kernels - set(cubin.kernels))):
             raise diagnostics.error(
                 f"{lost[0]} is marked as a kernel, but libnvvm made no kernel of it",
@@ -145,6 +141,7 @@ class _Pipeline:
                 *(name for program in self.cxx for name in program.device_functions()),
             ],
             cuda_version=cuda_version,
+            unbounded_stack=cubin.unbounded_stack,
         )
 
 
@@ -160,12 +157,3 @@ def build(recipe: Recipe, arch: Arch) -> Build:
 def build_from_record(recipe: Recipe, arch: Arch) -> Build:
     with includes.relocated(recipe) as moved:
         return _Pipeline(moved, arch).run()
-
-
-def oldest_arch(source: Source) -> int:
-    """The first architecture that a source can be built for; 0 if it does not say."""
-    if source.kind == "cubin":
-        return binaries.read_cubin(source.name, source.data).arch
-    if source.kind == "fatbin":
-        return min(binaries.fatbin_archs(source), default=0)
-    return ptx.target(source.text) if source.kind == "ptx" else 0

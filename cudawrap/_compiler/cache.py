@@ -33,7 +33,8 @@ def _stamp(path: str) -> tuple[str, int, int]:
 
 @memoized
 def own_code() -> bytes:
-    files = sorted(Path(__file__).parent.rglob("*.py"))
+    paths = Path(__file__).parent.rglob("*")
+    files = sorted(path for path in paths if path.suffix in (".py", ".h", ".cuh"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
 
 

@@ -45,6 +45,10 @@ def upgrade_hint(part: str) -> str:
     return f"Upgrade {title}, which is {path}; cudawrap's extras `cu13` and `cu12` install it."
 
 
+def arch_hint(arch: object) -> str:
+    return f'That instruction needs arch="sm_{arch}", and a GPU of that kind.'
+
+
 def error(summary: str, log: str = "", hint: str = "") -> CompileError:
     for part, refusal in _UNKNOWN_ARCH.items():
         if re.search(refusal, summary):

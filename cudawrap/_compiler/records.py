@@ -27,6 +27,7 @@ class Build(NamedTuple):
     variables: dict[str, str]  # name: symbol
     functions: list[str]  # those that are not kernels
     cuda_version: tuple[int, ...]  # the linker's; empty for a cubin that came finished
+    unbounded_stack: list[str]  # the symbols of the kernels that may recurse
 
     def flatten(self) -> tuple[Any, ...]:
         """As built-in types only, in a layout that only this very code can read."""

@@ -109,6 +109,11 @@ def test_an_unwritable_folder_costs_a_recompile(compiles, folder):
     assert [compiles(SAXPY), compiles(SAXPY)] == [True, True]
 
 
+def test_a_folder_in_nobodys_home_costs_a_recompile(compiles, monkeypatch):
+    monkeypatch.setenv("CUDAWRAP_CACHE_DIR", "~nobody-here/x")
+    assert [compiles(SAXPY), compiles(SAXPY)] == [True, True]
+
+
 def test_the_least_recently_used_entries_go_and_other_files_stay(compiles, folder, monkeypatch):
     monkeypatch.setattr(disk, "MAX_BYTES", 16 * 2 * disk._MIN_CHARGE)
     keys = {80: "a" * 64, 86: "a" + "b" * 63, 90: "a" + "c" * 63}

@@ -92,7 +92,8 @@ class Options(NamedTuple):
 
     def for_linker(self, arch: Arch) -> list[str]:
         switches = _chosen(
-            (self.opt != 3, f"-O{self.opt}"),
+            (self.opt == 0, "-O0"),
+            (self.opt in (1, 2), f"-Xptxas=-O{self.opt}"),  # nvJitLink itself has only 0 and 3
             (self.debug, "-g"),
             (self.lineinfo and not self.debug, "-lineinfo"),
             (not self.fma, "-Xptxas=-fmad=false"),

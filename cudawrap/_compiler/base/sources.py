@@ -13,8 +13,11 @@ _MAGIC = {
     b"BC\xc0\xde": "bitcode",
     b"\xde\xc0\x17\x0b": "bitcode",
     b"\x7fELF": "cubin",
+    b"!<ar": "archive",
     b"\x50\xed\x55\xba": "fatbin",
 }
+_CUDA_MACHINE = (190).to_bytes(2, "little")
+_FATBIN_SECTION = re.compile(rb"nv_(?:rel)?fatbin")
 _TELLTALES = {
     "ptx": r"^[ \t]*\.(?:version[ \t]+\d|target[ \t]+sm_)",
     "nvvm": r"""^[ \t]*(?:de(?:fine|clare)[ \t][^@\n]*@[-\w$."]+[ \t]*\(
@@ -25,7 +28,7 @@ _TELLTALES = {
 
 class Source(NamedTuple):
     name: str
-    kind: str  # one of LANGUAGES for text, else "bitcode", "cubin" or "fatbin"
+    kind: str  # one of LANGUAGES for text, else "bitcode", "cubin", "fatbin", "archive" or "object"
     data: bytes
 
     @property
@@ -48,7 +51,9 @@ def _bytes_of(source: Any, name: str) -> bytes:
         source = str(source)
     if isinstance(source, str):
         _check_size(name, len(source))
-        if len(source) < 4096 and re.fullmatch(r"[^\n;{]*\.(ll|bc|cuh?|ptx|cubin|fatbin)", source):
+        if len(source) < 4096 and re.fullmatch(
+            r"[^\n;{]*\.(ll|bc|cuh?|ptx|cubin|fatbin|a|o)", source
+        ):
             raise ValueError(f"a str is source text; to read a file, pass Path({source!r})")
         return source.encode(errors="replace")
     try:
@@ -88,12 +93,18 @@ def read_all(sources: tuple[Any, ...], language: str | None) -> tuple[Source, ..
 
 
 def _classify(source: Source, language: str | None) -> Source:
+    if (
+        source.kind == "cubin"
+        and source.data[18:20] != _CUDA_MACHINE
+        and _FATBIN_SECTION.search(source.data)
+    ):
+        return source._replace(kind="object")  # the host's, with device code inside
     if source.kind:
         return source
     data = source.data.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0")
     if b"\0" in data:
         raise CompileError(
-            f"{source.name} holds NUL bytes but is not bitcode, a cubin or a fatbin. "
+            f"{source.name} holds NUL bytes but is not bitcode, a cubin, a fatbin or an archive. "
             "If it is UTF-16 text, save it as UTF-8."
         )
     source = source._replace(data=data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))

@@ -25,6 +25,7 @@ _FIX = (
     "Install NVIDIA's compiler wheels with cudawrap's extra `cu13` (`cu12` for a CUDA 12 driver), "
     "as in `pip install '.[cu13]'`, or set CUDA_HOME to a CUDA toolkit."
 )
+_LINKER_INPUTS = {"cubin": 1, "ptx": 2, "ltoir": 3, "fatbin": 4, "object": 5, "archive": 6}
 _LOOKUP_SECONDS = 120.0
 
 
@@ -89,13 +90,6 @@ def header_folders() -> list[str]:
 @memoized
 def libdevice() -> bytes:
     return Path(locate("libdevice").path).read_bytes()
-
-
-def device_runtime() -> Path | None:
-    """libcudadevrt.a, which lies beside the runtime's headers in wheels and toolkits alike."""
-    root = Path(locate("cudart").path).parent
-    found = (path for folder in ("lib*", "lib/*") for path in root.glob(f"{folder}/libcudadevrt.a"))
-    return next(found, None)
 
 
 def report() -> list[tuple[str, str]]:
@@ -171,10 +165,9 @@ def nvrtc(
 
 def link(inputs: Iterable[tuple[str, bytes, str]], flags: list[str], deadline: Deadline) -> Outcome:
     """Links inputs given as (name, data, kind) into a cubin, or into PTX under -ptx."""
-    kinds = {"cubin": 1, "ptx": 2, "ltoir": 3, "fatbin": 4}  # nvJitLinkInputType
     if locate("nvJitLink").version >= (12, 5):  # its own cache would start the driver in the server
         flags = ["-no-cache", *flags]
-    encoded = tuple((encode(name), data, kinds[kind]) for name, data, kind in inputs)
+    encoded = tuple((encode(name), data, _LINKER_INPUTS[kind]) for name, data, kind in inputs)
     return _run("nvJitLink", (encoded, _strings(flags), "-ptx" in flags), deadline)
 
 

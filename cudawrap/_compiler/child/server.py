@@ -87,6 +87,8 @@ def exit_with_parent() -> None:
 
 def serve() -> None:
     sys.path += sys.argv[2:]
+    # Address space only. <cuda/std/mdspan> alone fills NVRTC's default for precompiled headers.
+    os.environ.setdefault("NVRTC_PCH_HEAP_SIZE", str(512 << 20))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Damaged bitcode can ask for any amount of memory; leave the parent some.
     if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:

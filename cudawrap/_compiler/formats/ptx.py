@@ -3,12 +3,14 @@
 import re
 from typing import NamedTuple
 
+from cudawrap._compiler.base.options import Arch
 from cudawrap._compiler.base.sources import Source
 
 _LIST = r"\(([^()]*)\)"
 _FUNCTION = re.compile(
     rf"(?:\.(extern|visible|weak)\s++)?\.(entry|func)\b\s*+(?:{_LIST}\s*+)?([\w$.%]+)\s*+(?:{_LIST})?"
 )
+_TARGET = re.compile(r"(?m)^[ \t]*\.target\s+sm_(\d{2,3})([af]?)")
 _SLOT = re.compile(r"\.([a-z]+)(8|16|32|64|128)\b(.*?)([\w$%]+)\s*(?:\[(\d*)\])?\s*$", re.S)
 
 
@@ -62,9 +64,13 @@ def with_version(text: str, version: str) -> str:
     return re.sub(r"(?m)^\.version \S+", f".version {version}", text, count=1)
 
 
-def target(text: str) -> int:
-    found = re.search(r"(?m)^[ \t]*\.target\s+sm_(\d{2,3})", text)
-    return int(found[1]) if found else 0
+def target(text: str) -> Arch:
+    found = _TARGET.search(text)
+    return Arch(int(found[1]), found[2]) if found else Arch(0)
+
+
+def with_target(text: str, arch: Arch) -> str:
+    return _TARGET.sub(f".target sm_{arch}", text, count=1)
 
 
 def as_source(name: str, text: str) -> Source:

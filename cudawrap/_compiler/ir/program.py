@@ -72,6 +72,7 @@ class IrProgram:
         self.ptx = libraries.decode(outcome.output)
         if self.retargeted:
             self.ptx = retarget(self.ptx, arch)
+        self.amended = self.ptx != libraries.decode(outcome.output)  # LTO IR would lack that
         self.log = f"{self.log}\n{diagnostics.with_names(outcome.log, sources)}".strip()
         self.interfaces = list(map(self._interface, range(len(sources))))
 

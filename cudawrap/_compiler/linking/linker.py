@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cudawrap._compiler import diagnostics
+from cudawrap._compiler.base import flags, source_files
 from cudawrap._compiler.base.options import Arch, Options
 from cudawrap._compiler.base.sources import Source
 from cudawrap._compiler.child import libraries
+from cudawrap._compiler.child.libraries import Outcome
 from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.cxx.program import CxxProgram
-from cudawrap._compiler.formats import binaries, ptx
-from cudawrap._compiler.interface.prototypes import Interface
+from cudawrap._compiler.formats import binaries, ptx, targets
 from cudawrap._compiler.ir.program import IrProgram
-from cudawrap._errors import CompileError
+from cudawrap._compiler.linking import device_runtime, idle_options, inputs
+from cudawrap._compiler.linking.refusal import Refusal
+from cudawrap._compiler.records import Recipe
 
 _COMPILERS_OWN = re.compile(r"_?[$.]|__|_INTERNAL|(cuda|thrust|cub|nv|cooperative_groups)::")
 _NEWEST_PTX = re.compile(r"Unsupported \.version .*current version is '(\d+\.\d+)'")
@@ -26,153 +29,135 @@ class Linked(NamedTuple):
 
 
 def is_compilers_own(name: str) -> bool:
-    return bool(_COMPILERS_OWN.match(name))
+    return bool(_COMPILERS_OWN.match(name)) or device_runtime.owns(name)
 
 
-def ready_made(sources: Sequence[Source], arch: Arch) -> list[Source]:
-    """The sources that need no compiler, as the linker takes them."""
-    alone = len(sources) == 1
-    return [
-        binaries.choose_from_fatbin(source, arch.number, alone=alone)
-        if source.kind == "fatbin"
-        else source
-        for source in sources
-        if source.kind not in ("nvvm", "bitcode", "cuda")
-    ]
+def read_output(data: bytes) -> binaries.Cubin:
+    """The cubin, without the kernels that the device runtime brings along."""
+    cubin = binaries.read_cubin("the linker's output", data)
+    kernels = {name: each for name, each in cubin.kernels.items() if not device_runtime.owns(name)}
+    return cubin._replace(kernels=kernels)
 
 
 class Linker:
     def __init__(
         self,
+        recipe: Recipe,
         ir: IrProgram | None,
         cxx: Sequence[CxxProgram],
-        ready_made: Sequence[Source],
         arch: Arch,
-        options: Options,
         deadline: Deadline,
     ) -> None:
-        self.ir, self.cxx, self.ready_made = ir, cxx, ready_made
-        self.arch, self.options, self.deadline = arch, options, deadline
-        self.units: list[Source] = []
+        self._recipe, self._ir, self._cxx = recipe, ir, cxx
+        self._arch, self._deadline = arch, deadline
+        self._options = flags.route(recipe.options, [each.kind for each in recipe.sources]).linker
+        self._compiled: list[Source] = []
+        self._ready_made: list[Source] = []
+        self._linker_is_older = False
         self.logs: list[str] = []
-        self.linker_is_older = False
 
     def link(self, units: list[Source]) -> Linked:
         """`units` are the PTX of the IR, that of each C++ source, and the ready-made sources."""
-        self.units = units
-        if self._is_finished_cubin():
+        count = bool(self._ir) + len(self._cxx)
+        self._compiled, self._ready_made = units[:count], units[count:]
+        self.logs += idle_options.notes(self._recipe.options, self._recipe.sources, units)
+        if inputs.is_finished_cubin(units, self._arch):
             return Linked(units[0].data, "", ())
-        cubin = self._link_plainly()
-        text = "\n".join(libraries.decode(unit.data) for unit in self.units if unit.kind == "ptx")
-        if self.options.lto and not self.linker_is_older:
-            cubin, text = self._link_with_lto(cubin, text)
-        return Linked(cubin, text, libraries.locate("nvJitLink").version)
+        needed = (target for unit in units for target in inputs.targets_of(unit))
+        self._arch = targets.widened_for(self._arch, needed)
+        outcome = self._link_plainly()
+        text = "\n".join(libraries.decode(unit.data) for unit in self._units if unit.kind == "ptx")
+        if self._options.lto and not self._linker_is_older:
+            outcome, text = self._link_with_lto(outcome, text)
+        self.logs.append(re.sub(r".*LTOIR Container.*\n?", "", outcome.log).strip())
+        return Linked(outcome.output, text, libraries.locate("nvJitLink").version)
 
-    def _interfaces(self) -> list[Interface]:
-        return [each.interface() for each in self.cxx] + (self.ir.interfaces if self.ir else [])
+    @property
+    def _units(self) -> list[Source]:
+        return self._compiled + self._ready_made
 
-    def _link_plainly(self) -> bytes:
+    def _link_plainly(self) -> Outcome:
+        options = self._options._replace(lto=False)
+        outcome = self._run(self._units, options)
+        if outcome.failure and (newest := _NEWEST_PTX.search(outcome.log)):
+            self._relabel(newest[1])
+            outcome = self._run(self._units, options)
+        if outcome.failure and device_runtime.is_missed(outcome.log):
+            self._add_device_runtime()
+            outcome = self._run(self._units, options)
+        return self._checked(outcome)
+
+    def _relabel(self, version: str) -> None:
         """PyTorch pins nvJitLink but not libnvvm, whose PTX may thus claim too new a version.
 
-        It is relabelled, and the assembler still refuses any instruction that it does not know.
+        The assembler still refuses any instruction that it does not know.
         """
-        options = self.options._replace(lto=False)
-        try:
-            return self._link(self.units, options)
-        except CompileError as error:
-            if not (known := _NEWEST_PTX.search(error.log)):
-                raise
-        self.linker_is_older = True
-        self.units = [
-            unit
-            if unit in self.ready_made
-            else ptx.as_source(unit.name, ptx.with_version(unit.text, known[1]))
-            for unit in self.units
+        self._linker_is_older = True
+        self._compiled = [
+            ptx.as_source(unit.name, ptx.with_version(unit.text, version))
+            for unit in self._compiled
         ]
         self.logs.append(
             f"note: nvJitLink is older than the compiler, so the PTX was relabelled as version "
-            f"{known[1]}" + ", and linked without link-time optimisation" * self.options.lto
+            f"{version}" + ", and linked without link-time optimisation" * self._options.lto
         )
-        return self._link(self.units, options)
 
-    def _is_finished_cubin(self) -> bool:
-        for unit in self.units:
-            if unit.kind != "cubin":
-                continue
-            cubin = binaries.read_cubin(unit.name, unit.data)
-            if not binaries.runs_on(cubin.arch, self.arch.number):
-                raise CompileError(
-                    f"{unit.name} is machine code for sm_{cubin.arch}, which does not run on "
-                    f"sm_{self.arch}; pass its source or its PTX instead"
-                )
-            if cubin.is_linked and len(self.units) > 1:
-                raise CompileError(
-                    f"{unit.name} is a finished cubin, which cannot be linked with other sources; "
-                    "build it with nvcc -rdc=true"
-                )
-            if cubin.is_linked:
-                return True
-        return False
+    def _add_device_runtime(self) -> None:
+        if not any(unit.name.endswith(device_runtime.NAME) for unit in self._ready_made):
+            self._ready_made.append(device_runtime.archive())
+        if self._ir:
+            self._compiled[0] = device_runtime.with_current_names(self._compiled[0])
 
-    def _link(self, units: list[Source], options: Options, *extra: str) -> bytes:
+    def _input(self, unit: Source) -> tuple[str, bytes, str]:
+        name, kind, data = unit
+        if kind != "ptx":
+            return name, data, kind
+        if self._options.lineinfo or self._options.debug:
+            data = source_files.with_real_files(data, self._recipe.sources, self._recipe.folder)
         # The assembler refuses other characters than ASCII even in a comment.
-        inputs = [
-            (name, re.sub(rb"[\x80-\xff]", b"?", data) + b"\0" if kind == "ptx" else data, kind)
-            for name, kind, data in units
-        ]
-        outcome = libraries.link(inputs, [*options.for_linker(self.arch), *extra], self.deadline)
-        if outcome.failure:
-            raise self._link_error(diagnostics.failure_text(outcome))
-        self.logs += [line for line in outcome.log.splitlines() if "LTOIR Container" not in line]
-        return outcome.output
+        return name, re.sub(rb"[\x80-\xff]", b"?", data) + b"\0", kind
 
-    def _link_error(self, log: str) -> CompileError:
-        summary = re.sub(r"(?m)^ERROR \d+: (finish|complete)$", "", log).strip()
-        if undefined := re.search(r"Undefined reference to '(.*?)'", log):
-            name = libraries.demangle([undefined[1]], self.deadline)[undefined[1]]
-            summary = f"{name} is used, but none of the sources defines it"
-            if any(name in program.device_functions() for program in self.cxx):
-                summary += ' under that symbol: in C++, declare it extern "C"'
-            for interface in self._interfaces():
-                if use := interface.functions.get(undefined[1]):
-                    return interface.error(use, summary, log)
-        ptx_units = [unit for unit in self.units if unit.kind == "ptx"]
-        for unit in ptx_units:
-            if (target := ptx.target(unit.text)) > self.arch.number:
-                summary = f"{unit.name} is PTX for sm_{target}, which is newer than sm_{self.arch}"
-        refused = re.search(r"line (\d+); (?:error|fatal) *: (.*)", log)
-        if refused and len(ptx_units) == 1:
-            unit = ptx_units[0]
-            unit = unit if unit in self.ready_made else unit._replace(name=f"PTX of {unit.name}")
-            summary = diagnostics.excerpt(unit, int(refused[1]), refused[2])
-        hint = self.ir.log if refused and self.ir and self.ir.retargeted else ""
-        if refused and self.linker_is_older:
-            upgrade = diagnostics.upgrade_hint("nvJitLink")
-            hint = f"{hint}\nThe PTX is newer than the linker. {upgrade}".lstrip()
-        return diagnostics.error(summary, log, hint)
+    def _run(self, units: list[Source], options: Options, *extra: str) -> Outcome:
+        spelled = [*options.for_linker(self._arch), *extra]
+        return libraries.link(map(self._input, units), spelled, self._deadline)
 
-    def _link_with_lto(self, cubin: bytes, text: str) -> tuple[bytes, str]:
-        """The plain link came first, since LTO hides both mismatched calls and lost kernels."""
-        units = [Source(program.source.name, "ltoir", program.ltoir()) for program in self.cxx]
-        if self.ir and self.ir.retargeted:
-            self.logs.append("note: retargeted IR is linked as PTX, without link-time optimisation")
-            units.append(self.units[0])
-        elif self.ir:
-            units.append(Source(self.units[0].name, "ltoir", self.ir.ltoir(self.arch)))
-        units += self.ready_made
-        if not any(unit.kind in ("ltoir", "fatbin") for unit in units):
-            return cubin, text
-        optimised = self._link(units, self.options)
-        before, after = (
-            binaries.read_cubin("the linker's output", data) for data in (cubin, optimised)
+    def _checked(self, outcome: Outcome) -> Outcome:
+        if not outcome.failure:
+            return outcome
+        refusal = Refusal(diagnostics.failure_text(outcome), self._arch, self._deadline)
+        raise refusal.error(
+            self._ir, self._cxx, self._compiled, self._ready_made, self._linker_is_older
         )
+
+    def _lto_units(self) -> list[Source]:
+        units = [Source(program.source.name, "ltoir", program.ltoir()) for program in self._cxx]
+        if self._ir and (self._ir.amended or self._compiled[0].text != self._ir.ptx):
+            self.logs.append(
+                f"note: {'retargeted IR' if self._ir.retargeted else 'IR whose PTX was amended'} "
+                "is linked as PTX, without link-time optimisation"
+            )
+            units.append(self._compiled[0])
+        elif self._ir:
+            units.append(Source(self._compiled[0].name, "ltoir", self._ir.ltoir(self._arch)))
+        return units + self._ready_made
+
+    def _link_with_lto(self, plain: Outcome, text: str) -> tuple[Outcome, str]:
+        """The plain link came first, since LTO hides both mismatched calls and lost kernels."""
+        units = self._lto_units()
+        if not any(unit.kind in ("ltoir", "fatbin") for unit in units):
+            return plain, text
+        optimised = self._checked(self._run(units, self._options))
+        before, after = read_output(plain.output), read_output(optimised.output)
         kept = {*after.kernels, *after.variables}
-        names = libraries.demangle({*before.kernels, *before.variables} - kept, self.deadline)
+        names = libraries.demangle({*before.kernels, *before.variables} - kept, self._deadline)
         if lost := sorted(name for name in names.values() if not is_compilers_own(name)):
             self.logs.append(
                 f"note: linked without link-time optimisation, which drops {', '.join(lost)}"
             )
-            return cubin, text
+            return plain, text
         if all(unit.kind == "ltoir" for unit in units):
-            text = libraries.decode(self._link(units, self.options, "-ptx"))
+            text = libraries.decode(self._checked(self._run(units, self._options, "-ptx")).output)
+            if self._options.lineinfo:  # only PTX can be made to name the sources' files
+                whole = [ptx.as_source("the optimised PTX", text)]
+                optimised = self._checked(self._run(whole, self._options._replace(lto=False)))
         return optimised, text
