@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, Self, SupportsIndex
 
+import numpy as np
+
 from cudawrap import _core
 from cudawrap._compiler.base.flags import as_options
 from cudawrap._compiler.base.options import Arch, Options
@@ -145,13 +147,30 @@ class Module(CopiedAsItself):
             return f"{name} is a template: give its arguments, as in '{name}<float>'; {listed}"
         return f"no kernel is named {name}; {listed}"
 
-    def get_global(self, name: str, dtype: Any) -> _core.Array:
-        """A `__device__` or `__constant__` variable on the current device, as a 1-D array."""
+    def dtype(self, name: str) -> np.dtype[Any]:
+        """The NumPy dtype of a C++ type, such as "Particle", with the compiler's offsets."""
+        from cudawrap import _layouts
+
+        return _layouts.named_dtype(self._image, name)
+
+    def get_global(self, name: str, dtype: Any = None) -> _core.Array:
+        """A `__device__` or `__constant__` variable on the current device.
+
+        It has its own dtype and shape, or, given a dtype, is a 1-D array of that.
+        """
+        from cudawrap import _layouts
+
         variables = self._image.build.variables
         if name not in variables and name not in variables.values():
             listed = f"the variables are {', '.join(variables)}" if variables else "there are none"
             raise KeyError(f"no global variable is named {name}; {listed}")
-        return self._library.get_global(variables.get(name, name), dtype)
+        symbol = variables.get(name, name)
+        if dtype is None:
+            dtype, shape = _layouts.variable_layout(self._image, name, symbol)
+            return self._library.get_global(symbol, dtype).reshape(shape)
+        array = self._library.get_global(symbol, dtype)
+        _layouts.check_variable(self._image, name, symbol, array.dtype)
+        return array
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         from cudawrap import _pickling
