@@ -20,10 +20,34 @@ _FILE_FLAG = re.compile(r"(?:-include|--?pre-include)(?!-path)[= ]*(.*)")
 _MACRO_FLAG = re.compile(r"(?:-D|--?define-macro)[= ]*(.*)")
 
 
+def _split(pattern: re.Pattern[str], flags: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The value of each flag that matches, whether joined to it or next in the list; the rest."""
+    values, others, remaining = [], [], iter(flags)
+    for flag in remaining:
+        if found := pattern.fullmatch(flag):
+            values.append((found[1] or next(remaining, "")).strip('" '))
+        else:
+            others.append(flag)
+    return values, others
+
+
 def _values(pattern: re.Pattern[str], flags: Sequence[str]) -> list[str]:
-    """The value of each flag that matches, whether joined to it or next in the list."""
-    pairs = zip(map(pattern.fullmatch, flags), [*flags[1:], ""], strict=False)
-    return [(found[1] or following).strip('" ') for found, following in pairs if found]
+    return _split(pattern, flags)[0]
+
+
+def folder_flags(flags: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The folders that -I names, and the other flags."""
+    return _split(_FOLDER_FLAG, flags)
+
+
+def file_flags(flags: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The files that -include names, and the other flags."""
+    return _split(_FILE_FLAG, flags)
+
+
+def defined_macros(flags: Sequence[str]) -> list[str]:
+    """Each `NAME=value` that -D gives."""
+    return _values(_MACRO_FLAG, flags)
 
 
 def _joined(text: bytes) -> bytes:

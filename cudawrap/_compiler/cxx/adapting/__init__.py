@@ -1,0 +1,1 @@
+"""Makes C++ that was written for nvcc fit for NVRTC."""

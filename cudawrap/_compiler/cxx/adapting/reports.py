@@ -1,0 +1,181 @@
+"""Tells the user what was set aside, and when that is why device code does not compile."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from cudawrap._compiler import diagnostics
+from cudawrap._compiler.cxx import identifiers, log
+from cudawrap._compiler.cxx.adapting.files import File, Files
+from cudawrap._compiler.cxx.adapting.rewriting import Rewriting
+from cudawrap._compiler.cxx.adapting.selection import Fate, Lessons, Selection
+from cudawrap._compiler.cxx.log import Diagnostic
+from cudawrap._compiler.cxx.syntax.declarations import Declaration, Kind
+from cudawrap._errors import CompileError
+
+USE_NVCC = (
+    "If nvcc compiles this file, build it with `nvcc -cubin`, and pass the cubin to compile()."
+)
+_MAX_NOTES = 5
+_HOST = (Kind.HOST_FUNCTION, Kind.HOST_VARIABLE)
+
+
+class Report:
+    """About one compile of the rewritten files."""
+
+    def __init__(
+        self, files: Files, selection: Selection | None, lessons: Lessons, rewriting: Rewriting
+    ) -> None:
+        self._files, self._lessons, self._rewriting = files, lessons, rewriting
+        self._fates = selection.fates if selection else None
+        self.set_aside = [
+            (file, each) for file in files.all for each in self._set_aside(file.declarations)
+        ]
+        if selection:
+            self.set_aside += [(file, each) for each, file in selection.in_macros.items()]
+
+    def _set_aside(self, declarations: list[Declaration]) -> Iterator[Declaration]:
+        for each in declarations if self._fates is not None else ():
+            if self._fates and self._fates.get(each) in (Fate.KEPT, Fate.ANNOTATED):
+                yield from self._set_aside(each.members)
+                if each.variables:
+                    names = each.tokens.words[each.variables.start : each.variables.stop]
+                    names = [name for name in names if name.isidentifier()][:1]
+                    yield Declaration(each.tokens, each.head, Kind.HOST_VARIABLE, names)
+            else:
+                yield each
+
+    def place_of(self, diagnostic: Diagnostic) -> tuple[File, int] | None:
+        """The user's file, and the offset in its original text."""
+        if file := self._files.named(diagnostic.file):
+            offset = self._rewriting.edits[file].original_offset(
+                diagnostic.line, diagnostic.excerpt
+            )
+            return None if offset is None else (file, offset)
+        return None
+
+    def in_users_words(self, diagnostic: Diagnostic) -> Diagnostic:
+        message = identifiers.unescaped(diagnostic.message)
+        if place := self.place_of(diagnostic):
+            file, offset = place
+            line = file.line(diagnostic.line)
+            column = max(0, offset - file.line_starts[diagnostic.line - 1])
+            diagnostic = diagnostic.with_excerpt(line, column)
+            if (
+                message == "unrecognized token"
+                and not (mark := line[column : column + 1]).isascii()
+            ):
+                message += f": U+{ord(mark):04X} {unicodedata.name(mark, '(not UTF-8)')}"
+            doubt = self._rewriting.guard.guarded.get((file, diagnostic.line))
+            if doubt and message == "division by zero":
+                headers = self._headers(doubt[1])
+                message = (
+                    f"device code depends on {doubt[0]}, which may come from {headers}. Host "
+                    "libraries are set aside, so give its value with flags=['-DNAME=...'], or "
+                    "say with -UNAME that it has none"
+                )
+        return diagnostic._replace(
+            message=message, context=identifiers.unescaped(diagnostic.context)
+        )
+
+    def _headers(self, library: object = None) -> str:
+        found = self._rewriting.headers_set_aside.items()
+        return _listed(f"<{each.name}>" for each, its in found if library in (None, its))
+
+    def log(self, warnings: list[Diagnostic]) -> str:
+        """The warnings that are about the user's own code, and a note on all that is missing."""
+        lines = [
+            log.join(self.in_users_words(each) for each in warnings if not self._is_ours(each))
+        ]
+        by_file: dict[File, dict[str, list[str]]] = {}
+        for file, each in self.set_aside:
+            if each not in self._lessons.failures or each.kind is Kind.HOST_FUNCTION:
+                title = f"{each.kind.value}s" if each.kind in _HOST else "unused declarations"
+                by_file.setdefault(file, {}).setdefault(title, []).append(_label(each))
+            else:
+                cause = self._lessons.failures[each][0].message
+                lines.append(
+                    f"note: set aside {_described(file, each)}, since on the device {cause}"
+                )
+        for file, groups in by_file.items():
+            listed = "; ".join(f"{title} {_listed(names)}" for title, names in groups.items())
+            lines.append(f"note: set aside in {file.name}: {listed}")
+        if headers := self._headers():
+            lines.append(f"note: set aside the headers of host libraries: {headers}")
+        for launch, error in self._lessons.failed_launches.items():
+            place = f"{error.file}({error.line})"
+            lines.append(f"note: {launch.name} at {place} was not instantiated: {error.message}")
+        return "\n".join(filter(None, lines))
+
+    def _is_ours(self, warning: Diagnostic) -> bool:
+        """Whether it may be setting host code aside that left something unused or undefined."""
+        if self._fates is None or not (place := self.place_of(warning)):
+            return False
+        around = list(place[0].declarations_at(place[1]))
+        if not around:
+            return False
+        is_unused = around[-1].kind is Kind.CONSTANT and "never referenced" in warning.message
+        return is_unused or self._fates.get(around[-1]) in (None, Fate.DECLARED)
+
+    def error(self, errors: list[Diagnostic], whole_log: str, hint: str) -> CompileError:
+        shown = log.with_unknown_types_named([self.in_users_words(each) for each in errors])
+        causes, notes = self._explain({name for each in shown for name in each.quoted_names})
+        is_missing = any(re.search("undefined|no member|followed by", e.message) for e in shown)
+        if is_missing and (headers := self._headers()):
+            notes.append(f"The headers of host libraries were set aside: {headers}.")
+        if not hint and (notes or is_missing or self._fates is not None):
+            notes.append(USE_NVCC)
+        return diagnostics.error(log.join([*causes, *shown]), whole_log, "\n".join([*notes, hint]))
+
+    def error_for_call(self, name: str) -> CompileError:
+        """For a function that device code calls, though only its declaration is left."""
+        causes, notes = self._explain({name})
+        message = f"device code calls {name}, which was set aside"
+        lines = [*map(str, causes), self._first_use(name, message), *notes, USE_NVCC]
+        return CompileError("\n".join(lines))
+
+    def _first_use(self, name: str, message: str) -> str:
+        for file in self._files.all:
+            for word, start in zip(file.code.words, file.code.starts, strict=True):
+                around = list(file.declarations_at(start)) if word == name else []
+                body = around[-1].head.body if around and around[-1].head.name else None
+                is_blank = self._rewriting.edits[file].is_blank(start)
+                if body and file.code.starts[body] < start and not is_blank:
+                    line = file.line_of(start)
+                    return f"{file.name}({line}): error: {message}\n  {file.line(line)}"
+        return f"{self._files.main.name}: error: {message}"
+
+    def _explain(self, names: set[str]) -> tuple[list[Diagnostic], list[str]]:
+        """The errors for which these names were set aside, the first cause first, and notes."""
+        by_name: dict[str, list[tuple[File, Declaration]]] = {}
+        for file, each in self.set_aside:
+            for name in each.names:
+                by_name.setdefault(name, []).append((file, each))
+        causes, notes, pending = list[Diagnostic](), list[str](), sorted(names)
+        while pending and len(notes) < _MAX_NOTES:
+            for file, each in by_name.pop(pending.pop(0), [])[:_MAX_NOTES]:
+                note = f"Device code needs the {_described(file, each)}, which was set aside"
+                if each.kind in _HOST:
+                    notes.append(f"{note}; mark it __device__ if it is for the GPU.")
+                elif failures := self._lessons.failures.get(each):
+                    causes.insert(0, failures[0])
+                    pending += failures[0].quoted_names
+                    notes.append(f"{note} since it does not compile for the device.")
+        return causes, notes
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(names))
+
+
+def _label(declaration: Declaration) -> str:
+    if not declaration.names:
+        return " ".join(declaration.words[:6]).replace(" :: ", "::").removesuffix(" ;")
+    is_member = declaration.head.name and declaration.scope
+    names = declaration.names[: None if declaration.kind is Kind.HOST_VARIABLE else 1]
+    return f"{declaration.scope}::{names[0]}" if is_member else ", ".join(names)
+
+
+def _described(file: File, declaration: Declaration) -> str:
+    line = file.line_of(declaration.span[0])
+    return f"{declaration.kind.value} {_label(declaration)} at {file.name}({line})"

@@ -1,0 +1,1 @@
+// Device code has none of its functions.

@@ -1,0 +1,1 @@
+// Thrust's complex.h includes this even where there are no streams.

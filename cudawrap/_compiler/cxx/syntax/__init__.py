@@ -1,0 +1,1 @@
+"""Reads C++ as far as its declarations, with no macro expanded and no condition evaluated."""
