@@ -165,9 +165,9 @@ def test_repairs_leave_strings_alone():
 
 
 def test_an_instruction_that_the_gpu_lacks_is_named():
-    body = ["%a = load bfloat, ptr %p", "%b = fadd bfloat %a, %a", "store bfloat %b, ptr %p"]
+    body = ["%a = load i128, ptr %p", "%b = atomicrmw xchg ptr %p, i128 %a monotonic"]
     assert re.search(
-        r"(?s)bf16.* requires .*retargeted", error_of(kernel_ir("ptr %p", *body), arch=75)
+        r"(?s)b128.* requires .*retargeted", error_of(kernel_ir("ptr %p", *body), arch=75)
     )
 
 

@@ -1,20 +1,28 @@
-"""Reads the names and types of a bitcode module's functions, skipping their bodies."""
+"""Reads the names and types of a bitcode module's functions, and its atomics' orderings."""
 
 from collections.abc import Iterator
 
 from cudawrap._compiler.formats.ir_text import Function, Prototype
 
-_BLOCKINFO, _MODULE, _SYMBOLS, _TYPES, _STRINGS = 0, 8, 14, 17, 23
+_BLOCKINFO, _MODULE, _BODY, _SYMBOLS, _TYPES, _STRINGS = 0, 8, 12, 14, 17, 23
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = range(6)
 _ALPHABET = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 _SCALARS = {2: "void", 3: "float", 4: "double", 10: "half", 14: "fp128", 23: "bfloat"}
+_ORDERINGS = {2: "monotonic", 3: "acquire", 4: "release", 5: "acq_rel", 6: "seq_cst"}
+# The records of cmpxchg and of atomicrmw, old and new: how many values with a type come first,
+# and the positions of the orderings after those.
+_ATOMICS = {46: (2, (2, 4)), 38: (1, (3,)), 59: (2, (2,))}
 
 _Abbreviation = list[tuple[int, int]]
 
 
 class _Bitstream:
-    def __init__(self, data: bytes) -> None:
-        self._data = data
+    def __init__(self, data: bytes, *blocks: int) -> None:
+        """Other blocks than these are skipped."""
+        if data[:2] != b"BC":  # a wrapper, which gives the offset and size of the stream
+            start, size = (int.from_bytes(data[at : at + 4], "little") for at in (8, 12))
+            data = data[start : start + size]
+        self._data, self._blocks = data, (_BLOCKINFO, _MODULE, *blocks)
         self._position = 32  # past the magic number
         self._shared: dict[int, list[_Abbreviation]] = {}
 
@@ -80,7 +88,7 @@ class _Bitstream:
                 inner, inner_width = self._vbr(8), self._vbr(4)
                 self._align()
                 words = self._fixed(32)
-                if inner in (_BLOCKINFO, _MODULE, _SYMBOLS, _TYPES, _STRINGS):
+                if inner in self._blocks:
                     yield from self.records(inner, inner_width)
                 else:
                     self._position += 32 * words
@@ -117,14 +125,11 @@ def _type(record: list[int], types: list[str | Prototype]) -> str | Prototype:
 
 def functions(data: bytes) -> dict[str, Function]:
     """Raises ValueError, LookupError or RecursionError if the bitcode is damaged."""
-    if data[:2] != b"BC":  # a wrapper, which gives the offset and size of the stream
-        start, size = (int.from_bytes(data[at : at + 4], "little") for at in (8, 12))
-        data = data[start : start + size]
     types: list[str | Prototype] = []
     values: list[list[int]] = []  # the records of variables, functions and aliases, by number
     names: dict[int, bytes] = {}  # before LLVM 5; later, each record points into the strings
     strings = None
-    for block, record in _Bitstream(data).records():
+    for block, record in _Bitstream(data, _SYMBOLS, _TYPES, _STRINGS).records():
         if block == _TYPES and record[0] not in (1, 19):  # a count, and a struct's name
             types.append(_type(record, types))
         elif block == _MODULE and record[0] in (7, 8, 9, 14):
@@ -141,4 +146,16 @@ def functions(data: bytes) -> dict[str, Function]:
         if code == 8 and isinstance(prototype := types[fields[0]], Prototype):
             name = names.get(number, b"").decode(errors="replace")
             found[name] = Function(name, not fields[2], prototype)
+    return found
+
+
+def orderings(data: bytes) -> set[str]:
+    """Those of all the `cmpxchg` and `atomicrmw` instructions. Raises as `functions` does."""
+    found: set[str] = set()
+    for block, (code, *fields) in _Bitstream(data, _BODY).records():
+        if block == _BODY and code in _ATOMICS:
+            values, positions = _ATOMICS[code]
+            for _ in range(values):  # only a value that is defined later comes with its type
+                fields = fields[1 if 0 < fields[0] < 1 << 31 else 2 :]
+            found.update(_ORDERINGS[fields[position]] for position in positions)
     return found

@@ -5,7 +5,8 @@ old reader refuses is compiled for compute_100 and retargeted, and the assembler
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from cudawrap._compiler import diagnostics
 from cudawrap._compiler.base.options import Arch, Options
@@ -15,7 +16,7 @@ from cudawrap._compiler.child.libraries import Outcome
 from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.formats import bitcode, ir_text, ptx
 from cudawrap._compiler.interface.prototypes import Interface
-from cudawrap._compiler.ir import repairs
+from cudawrap._compiler.ir import atomics, launch_bounds, layouts, repairs
 from cudawrap._compiler.ir.line_info import add_line_info
 from cudawrap._compiler.ir.retarget import retarget
 from cudawrap._errors import CompileError
@@ -27,6 +28,8 @@ _BITCODE_HINT = (
     "Pass the IR as text instead (llvm-dis, clang -S -emit-llvm, or str(module))."
 )
 
+_Read = TypeVar("_Read")
+
 
 def _progress(outcome: Outcome) -> tuple[int, ...]:
     """How far a failed job got: the reader that got further has the more useful complaint."""
@@ -34,6 +37,13 @@ def _progress(outcome: Outcome) -> tuple[int, ...]:
         return (0,)
     position = diagnostics.parse_position(outcome.log)
     return (1, *position) if position else (2,)
+
+
+def _read(reader: Callable[[bytes], _Read], source: Source) -> _Read:
+    try:
+        return reader(source.data)
+    except (ValueError, LookupError, RecursionError):
+        raise diagnostics.error(f"{source.name} is damaged.", hint=_BITCODE_HINT) from None
 
 
 class IrProgram:
@@ -45,36 +55,49 @@ class IrProgram:
         self.sources, self._options, self._deadline = sources, options, deadline
         self._ir_version = libraries.locate("nvvm").version[2:]
         self._texts = {
-            index: repairs.repair(source.text)
+            index: repairs.repair(source.text, arch)
             for index, source in enumerate(sources)
             if source.kind == "nvvm"
         }
-        self._data = [
-            repairs.add_header(self._texts[index], self._ir_version)
-            if index in self._texts
-            else source.data
-            for index, source in enumerate(sources)
-        ]
         self._has_bitcode = len(self._texts) < len(sources)
+        self._short_shared = not self._has_bitcode and layouts.has_short_shared(
+            self._texts.values()
+        )
+        self._data = self._modules(with_lines=False)
         self.retargeted, self.log = False, ""
         self.outlines = {index: ir_text.Outline(text) for index, text in self._texts.items()}
         self.kernels = set().union(*map(ir_text.kernel_names, self._texts.values()))
         self._check_widths()
         self._check_layouts()
-        outcome = self._compile(arch)
-        is_old = arch.number < _MODERN.number and f"compute_{arch} is" not in outcome.log
-        if outcome.failure and is_old:
-            outcome = self._compile_with_modern_reader(arch, outcome)
-        if outcome.failure:
-            raise self._error(outcome)
-        if options.lineinfo or options.debug:
-            outcome = self._compile_with_lines(_MODERN if self.retargeted else arch)
-        self.ptx = libraries.decode(outcome.output)
-        if self.retargeted:
+        has_lines = options.lineinfo or options.debug
+        outcome = self._compile_with_lines(arch) if has_lines else self._compile_by_either(arch)
+        compiled = libraries.decode(outcome.output)
+        self.ptx = self._with_what_was_dropped(compiled)
+        if self.retargeted or arch.number >= _MODERN.number:
             self.ptx = retarget(self.ptx, arch)
-        self.amended = self.ptx != libraries.decode(outcome.output)  # LTO IR would lack that
+        self.amended = self.retargeted or self.ptx != compiled  # which LTO IR cannot be
         self.log = f"{self.log}\n{diagnostics.with_names(outcome.log, sources)}".strip()
         self.interfaces = list(map(self._interface, range(len(sources))))
+
+    def _with_header(self, text: str) -> bytes:
+        return repairs.add_header(text, self._ir_version, self._short_shared)
+
+    def _modules(self, *, with_lines: bool) -> list[bytes]:
+        modules = [source.data for source in self.sources]
+        for index, text in self._texts.items():
+            text = add_line_info(text, self.sources[index]) if with_lines else text
+            modules[index] = self._with_header(text)
+        return modules
+
+    def _with_what_was_dropped(self, compiled: str) -> str:
+        compiled = launch_bounds.restore(compiled, self._texts.values())
+        if not atomics.has_unscoped(compiled):
+            return compiled
+        binaries = (source for source in self.sources if source.kind == "bitcode")
+        orderings = set[str]().union(*(_read(bitcode.orderings, each) for each in binaries))
+        if orderings or any(map(atomics.needs_system_scope, self._texts.values())):
+            return atomics.widen(compiled, orderings)
+        return compiled
 
     def _check_widths(self) -> None:
         """For an integer parameter of an odd width, libnvvm writes invalid PTX or crashes."""
@@ -92,15 +115,28 @@ class IrProgram:
 
     def _check_layouts(self) -> None:
         """A malformed data layout crashes or hangs the old reader, so the new one goes first."""
-        layout = repairs.LAYOUT.encode()
-        for index, data in enumerate(self._data):
-            if index in self._texts and (layout not in data or data.count(b"datalayout") > 1):
+        layout = (layouts.SHORT_SHARED if self._short_shared else layouts.STANDARD).encode()
+        for index, text in self._texts.items():
+            if fault := layouts.misplaced_pointer(text, self._short_shared):
+                raise diagnostics.error(diagnostics.excerpt(self.sources[index], *fault))
+            data = self._data[index]
+            if layout not in data or data.count(b"datalayout") > 1:
                 module = (diagnostics.label(index), data, False)
                 flags = [f"-arch=compute_{_MODERN}"]
                 outcome = libraries.nvvm([module], flags, self._deadline, verify=True)
                 place = diagnostics.parse_position(outcome.log)
                 if place and b"datalayout" in diagnostics.line_of(data, place[1]):
                     raise self._error(outcome)
+
+    def _compile_by_either(self, arch: Arch) -> Outcome:
+        outcome = self._compile(arch)
+        is_old = arch.number < _MODERN.number and f"compute_{arch} is" not in outcome.log
+        if outcome.failure and is_old:
+            outcome = self._compile_with_modern_reader(arch, outcome)
+        if outcome.failure:
+            needs_suffix = not arch.suffix and any(b"@llvm.nvvm.tcgen05" in m for m in self._data)
+            raise self._error(outcome, diagnostics.arch_hint("100a") * needs_suffix)
+        return outcome
 
     def _compile_with_modern_reader(self, arch: Arch, refusal: Outcome) -> Outcome:
         outcome = self._compile(_MODERN)
@@ -110,8 +146,8 @@ class IrProgram:
                 "This libnvvm is older than CUDA 12.8, and reads only LLVM 7 IR, which has no "
                 f"`ptr`, `noundef` or `poison`. {diagnostics.upgrade_hint('nvvm')}",
             )
-        if outcome.crashed:  # the old reader's complaint may be about a correct line
-            return outcome
+        if outcome.crashed and diagnostics.parse_position(refusal.log):
+            return outcome  # the old reader's complaint may be about a correct line
         if outcome.failure:
             return max(outcome, refusal, key=_progress)
         reason = str(self._error(refusal)).splitlines()[0].replace("error: ", "")
@@ -124,14 +160,13 @@ class IrProgram:
         return outcome
 
     def _compile_with_lines(self, arch: Arch) -> Outcome:
-        """Only IR that has compiled gets lines, so that errors quote none of the additions."""
-        for index, text in self._texts.items():
-            lined = add_line_info(text, self.sources[index])
-            self._data[index] = repairs.add_header(lined, self._ir_version)
-        outcome = self._compile(arch)
-        if outcome.failure:
-            raise self._error(outcome)
-        return outcome
+        bare, self._data = self._data, self._modules(with_lines=True)
+        try:
+            return self._compile_by_either(arch)
+        except CompileError:
+            self._data = bare  # its error, if it has one, quotes none of the additions
+            self._compile_by_either(arch)
+            raise
 
     def _compile(self, arch: Arch, *extra: bytes, lto: bool = False) -> Outcome:
         inputs = [*self._data, *extra]
@@ -165,10 +200,7 @@ class IrProgram:
         source = self.sources[index]
         if outline := self.outlines.get(index):
             return Interface(source, outline.functions, list(outline.calls()))
-        try:
-            return Interface(source, bitcode.functions(source.data))
-        except (ValueError, LookupError, RecursionError):
-            raise diagnostics.error(f"{source.name} is damaged.", hint=_BITCODE_HINT) from None
+        return Interface(source, _read(bitcode.functions, source))
 
     def ltoir(self, arch: Arch) -> bytes:
         """The linker drops whatever is not in @llvm.used, so one more module lists it all."""
@@ -183,7 +215,7 @@ class IrProgram:
         if used:
             array = f"[{len(used)} x i8*] [{', '.join(used)}]"
             lines.append(f'@llvm.used = appending global {array}, section "llvm.metadata"')
-        keeper = repairs.add_header("\n".join(lines), self._ir_version)
+        keeper = self._with_header("\n".join(lines))
         outcome = self._compile(arch, keeper, lto=True)
         if outcome.failure:
             raise self._error(outcome)

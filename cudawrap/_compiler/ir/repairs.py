@@ -6,23 +6,16 @@ No repair adds or removes a line before the user's last, so line numbers stay th
 import math
 import re
 import struct
-from collections.abc import Callable
 
+from cudawrap._compiler.base.options import Arch
 from cudawrap._compiler.child import libraries
 from cudawrap._compiler.formats.ir_text import NAME, kernel_names
-from cudawrap._compiler.ir import intrinsics
+from cudawrap._compiler.ir import atomics, inline_assembly, intrinsics, layouts, reflection
+from cudawrap._compiler.ir.rewriting import END, WORD, Replacement, rewrite
 
 TRIPLE = 'target triple = "nvptx64-nvidia-cuda"'
-LAYOUT = (
-    'target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128'
-    '-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"'
-)
 _VERSION_ID = 2_000_000_000
-_WORD = r"(?<![-\w$.%@!])"
-_END = r"(?![-\w$.:])"
 _FLAGS = r"(?:(?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc) )"
-
-_Replacement = str | Callable[[re.Match[str]], str]
 
 
 def _frem_call(found: re.Match[str]) -> str:
@@ -35,54 +28,38 @@ def _frem_call(found: re.Match[str]) -> str:
 _OPERAND = rf"(%{NAME}|<[^>\n]{{0,2000}}>|splat \([^)\n]{{0,99}}\)|[-+\w.]+)"
 
 # Each row is (a string without which the pattern cannot match, pattern, replacement).
-_REWRITES: list[tuple[str, str, _Replacement]] = [
+_REWRITES: list[tuple[str, str, Replacement]] = [
     # Comments go, and the quotes that llvmlite puts round every name.
     (";", r";[^\n]*", ""),
     ('@"', r'@"([A-Za-z_$.][-\w$.]*)"', r"@\1"),
-    # llvmlite's placeholders, and LLVM's own spellings of NVIDIA's triple and layout.
+    # llvmlite's placeholders, and LLVM's own spellings of NVIDIA's triple.
     ("triple", r'target\s+triple\s*=\s*"(?:unknown-unknown-unknown|nvptx64(?:-[\w-]*)?|)"', TRIPLE),
-    (
-        "datalayout",
-        r'target\s+datalayout\s*=\s*"(?:e-(?:p6:32:32-)?i64:64-[^"\n]*n16:32:64|)"',
-        LAYOUT,
-    ),
     # Hints newer than libnvvm. An attribute group may not be empty, and nothing unwinds on a GPU.
-    ("captures(", _WORD + r"captures\([\w ,:]*\)", ""),
-    ("dead_on_return", _WORD + r"dead_on_return(?:\(\d+\))?" + _END, ""),
-    ("samesign", _WORD + r"icmp samesign ", "icmp "),
-    ("nocreateundef", _WORD + r"nocreateundeforpoison" + _END, "nounwind"),
-    ("memory(", _WORD + r"memory\((?=[\w ,:]*(?:errnomem|target_mem))[\w ,:]*\)", "nounwind"),
-    ("denormal_fpenv", _WORD + r"denormal_fpenv\([\w ,:|]*\)", "nounwind"),
-    (" to ", rf"{_WORD}(fpext|fptrunc|[su]itofp) {_FLAGS}+", r"\1 "),
+    ("captures(", WORD + r"captures\([\w ,:]*\)", ""),
+    ("dead_on_return", WORD + r"dead_on_return(?:\(\d+\))?" + END, ""),
+    ("samesign", WORD + r"icmp samesign ", "icmp "),
+    ("nocreateundef", WORD + r"nocreateundeforpoison" + END, "nounwind"),
+    ("memory(", WORD + r"memory\((?=[\w ,:]*(?:errnomem|target_mem))[\w ,:]*\)", "nounwind"),
+    ("denormal_fpenv", WORD + r"denormal_fpenv\([\w ,:|]*\)", "nounwind"),
+    (" to ", rf"{WORD}(fpext|fptrunc|[su]itofp) {_FLAGS}+", r"\1 "),
     ("@llvm.lifetime", r"(?m:^)[^@\n\"]*@llvm\.lifetime\.\w+\.p\d\(ptr[^\n]*", ""),
-    # Intrinsics that LLVM has renamed: exp2f() and __syncthreads().
-    ("ex2.approx", r"(@llvm\.nvvm\.ex2\.approx(?:\.ftz)?)\.f32\b", r"\1.f"),
+    # Intrinsics that LLVM has renamed: exp2f(), fabs() and __syncthreads().
+    ("@llvm.nvvm.", r"(@llvm\.nvvm\.(?:ex2\.approx|fabs)(?:\.ftz)?)\.f32\b", r"\1.f"),
+    ("@llvm.nvvm.fabs", r"@llvm\.nvvm\.fabs\.f64\b", "@llvm.nvvm.fabs.d"),
     ("barrier.cta", r"@llvm\.nvvm\.barrier\.cta\.sync\.aligned\.all\b", "@llvm.nvvm.bar.sync"),
     # libnvvm computes x - y * round(x / y), which is inexact and may have the wrong sign.
     (
         "frem",
-        rf"{_WORD}frem +{_FLAGS}*((?:<(\d+) x )?(half|bfloat|float|double)>?)"
+        rf"{WORD}frem +{_FLAGS}*((?:<(\d+) x )?(half|bfloat|float|double)>?)"
         rf" +{_OPERAND} *, *{_OPERAND}",
         _frem_call,
     ),
 ]
 
 _FLOAT_TOKEN = re.compile(
-    rf'"[^"]*"|{_WORD}(?:(half|bfloat|float|double)|'
-    rf"([-+]?\d+\.\d*(?:[eE][-+]?\d+)?|[-+](?:inf|qnan))|f0x([\dA-F]+)){_END}"
+    rf'"[^"]*"|{WORD}(?:(half|bfloat|float|double)|'
+    rf"([-+]?\d+\.\d*(?:[eE][-+]?\d+)?|[-+](?:inf|qnan))|f0x([\dA-F]+)){END}"
 )
-
-
-def _rewrite(text: str, pattern: str, replacement: _Replacement) -> str:
-    """Like re.sub, but leaves strings alone."""
-
-    def replace(found: re.Match[str]) -> str:
-        if found["string"]:
-            return found[0]
-        new = found.expand(replacement) if isinstance(replacement, str) else replacement(found)
-        return new + "\n" * found[0].count("\n")
-
-    return re.sub(rf'{pattern}|(?P<string>"[^"]*")', replace, text)
 
 
 def _old_float_literal(type_: str, decimal: str | None, bits: str | None) -> str | None:
@@ -130,18 +107,20 @@ def _export_kernels(text: str) -> str:
     )
 
 
-def add_header(text: str, ir_version: tuple[int, ...]) -> bytes:
-    for word, line in (("triple", TRIPLE), ("datalayout", LAYOUT)):
-        if not re.search(rf"\btarget\s+{word}\b", text):
-            text = f"{line} {text}"
+def add_header(text: str, ir_version: tuple[int, ...], short_shared: bool) -> bytes:
+    text = layouts.with_layout(text, short_shared)
+    if not re.search(r"\btarget\s+triple\b", text):
+        text = f"{TRIPLE} {text}"
     if not re.search(r"!nvvmir\.version\s*=", text):
         numbers = ", ".join(f"i32 {number}" for number in ir_version)
         text += f"\n!nvvmir.version = !{{!{_VERSION_ID}}}\n!{_VERSION_ID} = !{{{numbers}}}\n"
     return libraries.encode(text)
 
 
-def repair(text: str) -> str:
+def repair(text: str, arch: Arch) -> str:
     for telltale, pattern, replacement in _REWRITES:
         if telltale in text:
-            text = _rewrite(text, pattern, replacement)
-    return intrinsics.replace_math(_export_kernels(_respell_floats(text)))
+            text = rewrite(text, pattern, replacement)
+    text = reflection.answer(_export_kernels(_respell_floats(text)), arch)
+    text = inline_assembly.replace_intrinsics(inline_assembly.cast_operands(text))
+    return intrinsics.add_stand_ins(atomics.lower(text))

@@ -82,8 +82,8 @@ class Linker:
         if outcome.failure and (newest := _NEWEST_PTX.search(outcome.log)):
             self._relabel(newest[1])
             outcome = self._run(self._units, options)
-        if outcome.failure and device_runtime.is_missed(outcome.log):
-            self._add_device_runtime()
+        if outcome.failure and device_runtime.is_missed(outcome.log, self._ready_made):
+            self._ready_made.append(device_runtime.archive())
             outcome = self._run(self._units, options)
         return self._checked(outcome)
 
@@ -101,12 +101,6 @@ class Linker:
             f"note: nvJitLink is older than the compiler, so the PTX was relabelled as version "
             f"{version}" + ", and linked without link-time optimisation" * self._options.lto
         )
-
-    def _add_device_runtime(self) -> None:
-        if not any(unit.name.endswith(device_runtime.NAME) for unit in self._ready_made):
-            self._ready_made.append(device_runtime.archive())
-        if self._ir:
-            self._compiled[0] = device_runtime.with_current_names(self._compiled[0])
 
     def _input(self, unit: Source) -> tuple[str, bytes, str]:
         name, kind, data = unit
@@ -131,7 +125,7 @@ class Linker:
 
     def _lto_units(self) -> list[Source]:
         units = [Source(program.source.name, "ltoir", program.ltoir()) for program in self._cxx]
-        if self._ir and (self._ir.amended or self._compiled[0].text != self._ir.ptx):
+        if self._ir and self._ir.amended:
             self.logs.append(
                 f"note: {'retargeted IR' if self._ir.retargeted else 'IR whose PTX was amended'} "
                 "is linked as PTX, without link-time optimisation"
