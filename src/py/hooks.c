@@ -2,8 +2,8 @@
 
 #include <sched.h>
 
-#include "core/wait.h"
-#include "py/stream.h"
+#include "core/base/wait.h"
+#include "py/device/stream.h"
 
 #define EXIT_PATIENCE_NS 2000000000
 
@@ -66,10 +66,10 @@ static PyObject *drain(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)
 static void stop_transfers(void) {
     cw_runtime_begin_exit();
     uint64_t start = cw_clock_ns();
-    int lanes_left = cw_runtime_is_forked() ? 0 : CW_MAX_LANES;
-    while (lanes_left && cw_clock_ns() - start < EXIT_PATIENCE_NS) {
-        if (cw_lane_take(0) >= 0)
-            lanes_left--;
+    int buffers_left = cw_runtime_is_forked() ? 0 : CW_DOUBLE_BUFFERS;
+    while (buffers_left && cw_clock_ns() - start < EXIT_PATIENCE_NS) {
+        if (cw_double_buffer_take(0) >= 0)
+            buffers_left--;
         else
             sched_yield();
     }

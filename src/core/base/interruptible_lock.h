@@ -1,0 +1,14 @@
+// A lock that may be held while waiting for the GPU. Unlike a mutex's, the wait for it ends on
+// Ctrl-C.
+#pragma once
+
+#include "core/base/types.h"
+
+// All zeros is a free one.
+typedef struct {
+    atomic_ulong holder;
+} cw_interruptible_lock;
+
+// `refusal` is the error for a thread that holds it already, as one in a signal handler may.
+int cw_interruptible_lock_take(cw_interruptible_lock *lock, const char *refusal);
+void cw_interruptible_lock_release(cw_interruptible_lock *lock);

@@ -1,0 +1,93 @@
+// A CUDA graph, and what cudawrap knows of its nodes. The edges are kept by the driver alone.
+//
+// Graphs have no locks in the driver, so each has one here, which its embedded graphs share. It is
+// taken before the context's. Unless a comment says otherwise, functions need the graph locked.
+#pragma once
+
+#include "core/graph/access_map.h"
+#include "core/graph/node_params.h"
+#include "core/order/context.h"
+
+typedef struct cw_capture cw_capture;
+typedef struct cw_replay cw_replay;
+
+struct cw_node {
+    uint64_t id; // grows with each node, is never reused, and is the same in clones
+    CUgraphNode handle;
+    cw_node_params *params; // NULL if another library recorded it
+    cw_graph *child;        // the embedded graph, if there is one
+    bool inferred;          // its edges came from what it reads and writes
+    bool disabled;
+    uint64_t stream; // the serial of the one that it was captured on, or 0
+    uint64_t visit;  // for walks; see cw_graph.visits
+};
+
+struct cw_graph {
+    atomic_size_t refs;
+    cw_task teardown;
+    cw_context *context; // owned
+    uint64_t id, source; // the second is the id of the graph that this is a copy of, or 0
+    cw_graph *parent, *root;
+    pthread_mutex_t lock;
+
+    CUgraph handle;  // NULL once closed
+    cw_vector nodes; // pointers, by id
+    void *by_handle;
+    uint64_t visits;     // a walk takes the next number, and leaves it on the nodes that it meets
+    bool has_back_edges; // some edge may lead to an older node
+    bool needs_check;    // an edit may have left inferred nodes unordered
+
+    // Covers the first `noted` nodes. Those up to the id `edited` may have lost inferred edges.
+    cw_access_map access_map;
+    size_t noted;
+    uint64_t edited;
+
+    cw_capture *capture; // while it is being recorded
+    cw_replay *replay;   // once it has been instantiated
+};
+
+#define CW_NODES(list) CW_ITEMS(list, cw_node *)
+
+// These need no lock. Without a handle, the graph starts closed.
+cw_graph *cw_graph_new(cw_context *context, CUgraph handle);
+cw_graph *cw_graph_create(cw_context *context);
+static inline cw_graph *cw_graph_retain(cw_graph *graph) {
+    graph->refs++;
+    return graph;
+}
+// Takes NULL. Whoever holds an embedded graph holds its root as well.
+void cw_graph_release(cw_graph *graph);
+
+// Enters the context too. Fails if the graph is closed, or its capture has been ruined.
+int cw_graph_lock(cw_graph *graph, cw_entry *entry);
+// The same without that check.
+int cw_graph_lock_any(cw_graph *graph, cw_entry *entry);
+void cw_graph_unlock(cw_graph *graph, const cw_entry *entry);
+
+void cw_graph_close(cw_graph *graph);
+cw_graph *cw_graph_clone(const cw_graph *graph);
+
+// These three do not block, and the first two give NULL with no failure set.
+cw_node *cw_graph_find_id(const cw_graph *graph, uint64_t id);
+cw_node *cw_graph_find_handle(const cw_graph *graph, CUgraphNode handle);
+size_t cw_graph_position(const cw_graph *graph, const cw_node *node);
+
+// Adds a node after those in the list, and if it `infers`, after what it conflicts with as well.
+// `stream` is the serial of the one that it is captured on, or 0. Changes the list.
+cw_node *cw_graph_add(cw_graph *graph, const cw_node_draft *draft, cw_vector *after, bool infers,
+                      uint64_t stream);
+int cw_graph_update(cw_graph *graph, cw_node *node, const cw_node_draft *draft);
+int cw_graph_remove(cw_graph *graph, cw_node *node);
+// Lists the nodes that another library has recorded, looking from the driver's `first` on.
+int cw_graph_adopt_nodes(cw_graph *graph, size_t first);
+// Notes a change to the edges or operands of existing nodes, which `may_unorder` them.
+void cw_graph_note_edit(cw_graph *graph, bool may_unorder);
+
+// Appends the accesses of the node and of all nodes within it. Does not block.
+int cw_node_gather(const cw_node *node, cw_vector *accesses);
+
+typedef struct {
+    char text[160];
+} cw_node_name;
+// As "node 3 (kernel saxpy)".
+cw_node_name cw_node_describe(const cw_graph *graph, const cw_node *node);

@@ -1,0 +1,17 @@
+// Copies on the CPU, between strided memory and a packed buffer.
+#pragma once
+
+#include "core/base/layout.h"
+
+typedef struct {
+    const cw_pairing *side; // from cw_pairing_with_packed
+    char *strided;          // the first element
+    char *buffer;           // holds the packed bytes [first, first + count)
+    size_t first, count;
+    bool streams; // write past the cache
+} cw_packing;
+
+void cw_pack(const cw_packing *packing);
+void cw_unpack(const cw_packing *packing);
+// Reverses each group of `width` bytes; a width of 0 changes nothing.
+void cw_swap_bytes(char *buffer, size_t count, int width);

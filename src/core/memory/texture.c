@@ -1,0 +1,128 @@
+#include "core/memory/texture.h"
+
+#include <string.h>
+
+#include "core/order/context.h"
+
+#define PITCHED_COPY "copy it with to_device(a, pitched=True)"
+
+typedef struct {
+    int alignment, pitch_alignment, length, width, height, pitch;
+} limits;
+
+static int read_limits(limits *most, CUdevice device) {
+    const struct {
+        int *value;
+        CUdevice_attribute attribute;
+    } queries[] = {
+        {&most->alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT},
+        {&most->pitch_alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT},
+        {&most->length, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH},
+        {&most->width, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH},
+        {&most->height, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT},
+        {&most->pitch, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH},
+    };
+    for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+        if (CW_CALL(cuDeviceGetAttribute, queries[i].value, queries[i].attribute, device))
+            return -1;
+    return 0;
+}
+
+static int describe_line(CUDA_RESOURCE_DESC *resource, const cw_layout *layout,
+                         const limits *most) {
+    if (layout->shape[0] > most->length)
+        return CW_FAIL(CW_ERROR_VALUE,
+                       "a 1-D texture has at most %d elements on this device, and this has %lld",
+                       most->length, (long long)layout->shape[0]);
+    resource->resType = CU_RESOURCE_TYPE_LINEAR;
+    resource->res.linear.sizeInBytes = cw_layout_bytes(layout);
+    return 0;
+}
+
+static int describe_rows(CUDA_RESOURCE_DESC *resource, const cw_layout *layout,
+                         const limits *most) {
+    long long height = layout->shape[0], width = layout->shape[1];
+    long long row = width * (long long)layout->itemsize, unit = most->pitch_alignment;
+    // A single row has no stride to speak of.
+    long long pitch = height > 1 ? layout->strides[0] : (row + unit - 1) / unit * unit;
+    if (height > most->height || width > most->width || pitch > most->pitch)
+        return CW_FAIL(CW_ERROR_VALUE,
+                       "a 2-D texture has at most %d rows of %d elements, %d bytes apart, on this "
+                       "device; this has %lld of %lld, %lld bytes apart",
+                       most->height, most->width, most->pitch, height, width, pitch);
+    if (pitch < row || pitch % unit)
+        return CW_FAIL(CW_ERROR_VALUE,
+                       "a texture's rows must follow each other a multiple of %lld bytes apart, "
+                       "and these are %lld apart: " PITCHED_COPY,
+                       unit, pitch);
+    resource->resType = CU_RESOURCE_TYPE_PITCH2D;
+    resource->res.pitch2D.width = (size_t)width;
+    resource->res.pitch2D.height = (size_t)height;
+    resource->res.pitch2D.pitchInBytes = (size_t)pitch;
+    return 0;
+}
+
+static int describe(CUDA_RESOURCE_DESC *resource, const cw_view *view,
+                    const cw_sampling *sampling) {
+    const cw_layout *layout = &view->layout;
+    int last = layout->ndim - 1;
+    const char *fix = last ? PITCHED_COPY : "use its .copy()";
+    CUdeviceptr start = cw_view_address(view);
+    limits most;
+    if (read_limits(&most, view->allocation->context->device))
+        return -1;
+    if (layout->shape[last] > 1 && layout->strides[last] != (int64_t)layout->itemsize)
+        return CW_FAIL(CW_ERROR_VALUE,
+                       "a texture's elements must be adjacent along the last axis, and this "
+                       "view's are not: %s",
+                       fix);
+    if (start % (unsigned)most.alignment)
+        return CW_FAIL(CW_ERROR_VALUE,
+                       "a texture must start at a multiple of %d bytes, and this view starts %d "
+                       "bytes past one: take the whole array and add the offset in the kernel, "
+                       "or %s",
+                       most.alignment, (int)(start % (unsigned)most.alignment), fix);
+    if (last) {
+        resource->res.pitch2D.devPtr = start;
+        resource->res.pitch2D.format = sampling->format;
+        resource->res.pitch2D.numChannels = sampling->channels;
+        return describe_rows(resource, layout, &most);
+    }
+    resource->res.linear.devPtr = start;
+    resource->res.linear.format = sampling->format;
+    resource->res.linear.numChannels = sampling->channels;
+    return describe_line(resource, layout, &most);
+}
+
+static void destroy(CUdeviceptr handle, void *owner) {
+    (void)owner;
+    cw_cu.cuTexObjectDestroy(handle);
+}
+
+cw_allocation *cw_texture_create(const cw_view *view, const cw_sampling *sampling) {
+    static const cw_lender lender = {.release = destroy};
+    cw_context *context = view->allocation->context;
+    cw_entry entry;
+    if (cw_context_enter(context, &entry))
+        return NULL;
+    bool holds_floats =
+        sampling->format == CU_AD_FORMAT_FLOAT || sampling->format == CU_AD_FORMAT_HALF;
+    CUDA_TEXTURE_DESC rules = {
+        .addressMode = {sampling->address, sampling->address, sampling->address},
+        .filterMode = sampling->filter,
+        // Left to itself, the hardware scales small integers to floats.
+        .flags = (holds_floats ? 0 : CU_TRSF_READ_AS_INTEGER) |
+                 (sampling->normalized ? CU_TRSF_NORMALIZED_COORDINATES : 0)};
+    CUDA_RESOURCE_DESC resource;
+    memset(&resource, 0, sizeof resource);
+    CUtexObject handle = 0;
+    cw_allocation *texture = NULL;
+    if (describe(&resource, view, sampling) == 0 &&
+        CW_CALL(cuTexObjectCreate, &handle, &resource, &rules, NULL) == 0) {
+        texture = cw_allocation_adopt(context, CW_MEMORY_DEVICE, handle, 1, &lender, NULL);
+        if (!texture)
+            destroy(handle, NULL);
+    }
+    cw_context_leave(&entry);
+    return texture;
+}

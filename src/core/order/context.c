@@ -1,0 +1,212 @@
+#include "core/order/context.h"
+
+#include <stdlib.h>
+
+#include "core/base/runtime.h"
+#include "core/order/pending_transfer.h"
+#include "core/staging/small_transfer.h"
+
+#define MAX_DEVICES 256
+
+static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
+static cw_link contexts = {&contexts, &contexts};
+static _Atomic(cw_context *) primaries[MAX_DEVICES];
+
+int cw_context_switch(cw_context *context, cw_entry *entry) {
+    if (cw_runtime_check() || CW_CALL(cuCtxGetCurrent, &entry->previous))
+        return -1;
+    entry->restores = entry->relaxed = false;
+    if (entry->previous != context->handle) {
+        if (CW_CALL(cuCtxSetCurrent, context->handle))
+            return -1;
+        // Other libraries would pick this very context in a thread that has none, so it may stay.
+        entry->restores = entry->previous || !context->primary || context->ordinal != 0;
+    }
+    return 0;
+}
+
+void cw_context_relax(cw_entry *entry) {
+    if (entry->relaxed)
+        return;
+    entry->relaxed = true;
+    entry->capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    cw_cu.cuThreadExchangeStreamCaptureMode(&entry->capture_mode);
+}
+
+int cw_context_enter(cw_context *context, cw_entry *entry) {
+    if (cw_context_switch(context, entry))
+        return -1;
+    cw_context_relax(entry);
+    return 0;
+}
+
+void cw_context_leave(const cw_entry *entry) {
+    CUstreamCaptureMode mode = entry->capture_mode;
+    if (entry->relaxed)
+        cw_cu.cuThreadExchangeStreamCaptureMode(&mode);
+    // The previous one may have been destroyed, but ours must not stay current in its place.
+    if (entry->restores && cw_cu.cuCtxSetCurrent(entry->previous) != CUDA_SUCCESS)
+        cw_cu.cuCtxSetCurrent(NULL);
+}
+
+static void destroy(cw_context *context) {
+    cw_entry entry;
+    if (context->handle && cw_context_enter(context, &entry) == 0) {
+        cw_cu.cuCtxSynchronize();
+        cw_small_buffers_trim(context);
+        cw_pool_destroy(context);
+        cw_builtins_destroy(&context->builtins);
+        for (int index = 0; index < CW_DOUBLE_BUFFERS; index++)
+            cw_buffer_stream_destroy(&context->buffer_streams[index]);
+        cw_point_cache_destroy(&context->point_cache);
+        cw_context_leave(&entry);
+    }
+    if (context->handle && !context->primary)
+        cw_cu.cuCtxDestroy(context->handle);
+    cw_transfer_release(context->legacy.failed_transfer);
+    free(context->scratch);
+    pthread_mutex_destroy(&context->lock);
+    free(context);
+}
+
+static void tear_down(cw_task *task) {
+    cw_context *context = CW_CONTAINER(task, cw_context, teardown);
+    pthread_mutex_lock(&contexts_lock);
+    cw_link_remove(&context->link);
+    pthread_mutex_unlock(&contexts_lock);
+    destroy(context);
+}
+
+static int connect(cw_context *context) {
+    if (CW_CALL(cuDeviceGet, &context->device, context->ordinal))
+        return -1;
+    CUcontext handle = NULL;
+    if (context->primary ? CW_CALL(cuDevicePrimaryCtxRetain, &handle, context->device)
+                         : CW_CALL(cuCtxCreate, &handle, 0, context->device))
+        return -1;
+    context->handle = handle;
+    cw_entry entry;
+    if ((!context->primary && CW_CALL(cuCtxPopCurrent, &handle)) ||
+        cw_context_enter(context, &entry))
+        return -1;
+    int status = cw_pool_init(context);
+    cw_context_leave(&entry);
+    return status;
+}
+
+// Needs contexts_lock.
+static cw_context *make(int ordinal, bool primary) {
+    cw_context *context = malloc(sizeof *context);
+    if (!context) {
+        (void)CW_FAIL_NO_MEMORY();
+        return NULL;
+    }
+    // A handover point would keep its context alive, so mortal contexts point work from the start.
+    *context = (cw_context){.refs = 1,
+                            .ordinal = ordinal,
+                            .primary = primary,
+                            .records_points = !primary,
+                            .teardown.run = tear_down,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .point_cache.lock = PTHREAD_MUTEX_INITIALIZER,
+                            .builtins.lock = PTHREAD_MUTEX_INITIALIZER};
+    cw_stream_init_legacy(&context->legacy, context);
+    cw_link_init(&context->streams);
+    if (connect(context)) {
+        cw_error cause = *cw_error_last();
+        destroy(context);
+        *cw_error_last() = cause;
+        return NULL;
+    }
+    cw_link_append(&contexts, &context->link);
+    return context;
+}
+
+static cw_context *get(int ordinal, bool primary) {
+    if (cw_runtime_init())
+        return NULL;
+    if (ordinal < 0 || ordinal >= CW_MIN(cw_runtime_device_count(), MAX_DEVICES)) {
+        cw_error_set(CW_ERROR_VALUE, "there is no device %d", ordinal);
+        return NULL;
+    }
+    pthread_mutex_lock(&contexts_lock);
+    cw_context *context = primary ? primaries[ordinal] : NULL;
+    if (!context)
+        context = make(ordinal, primary);
+    if (primary)
+        primaries[ordinal] = context;
+    pthread_mutex_unlock(&contexts_lock);
+    return context;
+}
+
+cw_context *cw_context_primary_if_started(int ordinal) {
+    return ordinal >= 0 && ordinal < MAX_DEVICES ? primaries[ordinal] : NULL;
+}
+
+cw_context *cw_context_primary(int ordinal) {
+    cw_context *context = cw_context_primary_if_started(ordinal);
+    return context ? context : get(ordinal, true);
+}
+
+cw_context *cw_context_create(int ordinal) {
+    return get(ordinal, false);
+}
+
+static int ordinal_of(CUcontext handle) {
+    CUcontext previous = NULL;
+    CUdevice device = 0;
+    if (CW_CALL(cuCtxGetCurrent, &previous) || CW_CALL(cuCtxSetCurrent, handle))
+        return -1;
+    int status = CW_CALL(cuCtxGetDevice, &device);
+    cw_cu.cuCtxSetCurrent(previous);
+    return status ? -1 : device;
+}
+
+cw_context *cw_context_find(CUcontext handle) {
+    cw_context *found = NULL;
+    pthread_mutex_lock(&contexts_lock);
+    for (cw_link *link = contexts.next; !found && link != &contexts; link = link->next) {
+        cw_context *context = CW_CONTAINER(link, cw_context, link);
+        if (context->handle == handle && (context->primary || cw_refs_revive(&context->refs)))
+            found = context;
+    }
+    pthread_mutex_unlock(&contexts_lock);
+    if (found)
+        return found;
+
+    int ordinal = ordinal_of(handle);
+    found = ordinal < 0 ? NULL : cw_context_primary(ordinal);
+    if (found && found->handle != handle) {
+        cw_error_set(CW_ERROR_VALUE, "this belongs to a context that another library created; "
+                                     "cudawrap shares only each device's primary context");
+        return NULL;
+    }
+    return found;
+}
+
+void cw_context_release(cw_context *context) {
+    if (context && !context->primary && --context->refs == 0)
+        cw_cleanup_defer(&context->teardown);
+}
+
+int cw_points_start_recording(cw_context *context) {
+    pthread_mutex_lock(&context->lock);
+    if (!context->records_points) {
+        context->early_work_end = cw_point_record(&context->legacy);
+        context->records_points = context->early_work_end != NULL;
+    }
+    int status = context->records_points ? 0 : -1;
+    pthread_mutex_unlock(&context->lock);
+    return status;
+}
+
+int cw_point_wait_in(cw_context *context, cw_stream_point *point) {
+    cw_entry entry;
+    if (!point)
+        return 0;
+    if (cw_context_enter(context, &entry))
+        return -1;
+    int status = cw_point_wait(point);
+    cw_context_leave(&entry);
+    return status;
+}

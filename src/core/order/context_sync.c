@@ -1,0 +1,101 @@
+#include "core/order/context_sync.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+// Other libraries' streams can't be polled, so another thread blocks, and is left to it on Ctrl-C.
+typedef struct {
+    cw_queue queue;
+    cw_task task;
+    atomic_int refs;
+    cw_context *context; // owned
+    int status;
+    cw_error error;
+} idle_wait;
+
+bool cw_context_has_capture(cw_context *context) {
+    pthread_mutex_lock(&context->lock);
+    int captures = context->pool.captures;
+    pthread_mutex_unlock(&context->lock);
+    return captures != 0;
+}
+
+static int refuse_during_capture(cw_context *context) {
+    if (!cw_context_has_capture(context))
+        return 0;
+    return CW_FAIL(CW_ERROR_STATE,
+                   "waiting for the whole device can't be recorded in a graph, and one of its "
+                   "streams is being captured, maybe by another thread. Wait for single streams "
+                   "instead, or do it before or after the capture.");
+}
+
+static void block_until_idle(cw_task *task) {
+    idle_wait *wait = CW_CONTAINER(task, idle_wait, task);
+    cw_entry entry;
+    wait->status = cw_context_enter(wait->context, &entry);
+    if (wait->status == 0) {
+        wait->status = refuse_during_capture(wait->context)
+                           ? 1
+                           : cw_driver_check(cw_cu.cuCtxSynchronize(), "cuCtxSynchronize");
+        cw_context_leave(&entry);
+    }
+    if (wait->status)
+        wait->error = *cw_error_last();
+    cw_context_release(wait->context);
+}
+
+static void release_wait(cw_task *task) {
+    idle_wait *wait = CW_CONTAINER(task, idle_wait, task);
+    if (--wait->refs == 0)
+        free(wait);
+}
+
+int cw_context_wait_idle(cw_context *context) {
+    idle_wait *wait = malloc(sizeof *wait);
+    if (!wait)
+        return CW_FAIL_NO_MEMORY();
+    *wait = (idle_wait){.queue.expendable = true,
+                        .task = {.run = block_until_idle, .dispose = release_wait},
+                        .refs = 2,
+                        .context = cw_context_retain(context)};
+    if (cw_queue_push(&wait->queue, &wait->task)) {
+        cw_context_release(context);
+        free(wait);
+        return -1;
+    }
+    // The other thread may need this very core, and is usually done at once.
+    sched_yield();
+    int status = cw_queue_wait(&wait->queue);
+    if (status == 0 && (status = wait->status))
+        *cw_error_last() = wait->error;
+    release_wait(&wait->task);
+    return status;
+}
+
+static int wait_for_streams(cw_context *context) {
+    cw_stream **streams = cw_stream_list(context);
+    if (!streams)
+        return -1;
+    int status = 0;
+    for (cw_stream **each = streams; *each; each++) {
+        cw_stream *stream = *each;
+        if (status == 0)
+            status = stream->kind == CW_STREAM_FOREIGN ? cw_stream_wait_background(stream)
+                                                       : cw_stream_synchronize(stream);
+        cw_stream_release(stream);
+    }
+    free((void *)streams);
+    return status;
+}
+
+int cw_context_synchronize(cw_context *context) {
+    cw_entry entry;
+    if (cw_context_enter(context, &entry))
+        return -1;
+    int status = refuse_during_capture(context) || wait_for_streams(context) ||
+                         cw_quarantine_empty(context) || cw_cleanup_wait()
+                     ? -1
+                     : 0;
+    cw_context_leave(&entry);
+    return status;
+}

@@ -1,0 +1,46 @@
+// A point is a point in a stream: a pooled event, recorded once and shared by all who wait for it.
+#pragma once
+
+#include "core/base/types.h"
+
+struct cw_stream_point {
+    atomic_size_t refs;
+    CUevent event;
+    cw_stream *stream; // owned
+    uint64_t position; // later points of the stream have larger ones
+    atomic_bool reached;
+    cw_stream_point *next_cached;
+};
+
+typedef struct {
+    _Atomic(cw_stream_point *)
+        latest; // a loop of launches gets by with this one, and takes no lock
+    pthread_mutex_t lock;
+    cw_stream_point *first;
+    size_t count;
+} cw_point_cache;
+
+// Marks the stream's present end. Needs the context entered and locked.
+cw_stream_point *cw_point_record(cw_stream *stream);
+// Both take NULL, and neither blocks.
+static inline cw_stream_point *cw_point_retain(cw_stream_point *point) {
+    if (point)
+        atomic_fetch_add_explicit(&point->refs, 1, memory_order_relaxed);
+    return point;
+}
+void cw_point_release(cw_stream_point *point);
+// Retains a point that was recorded under the lock that is still held, so that no other thread
+// knows of it yet. Takes NULL.
+static inline cw_stream_point *cw_point_retain_fresh(cw_stream_point *point) {
+    if (point)
+        atomic_store_explicit(&point->refs,
+                              atomic_load_explicit(&point->refs, memory_order_relaxed) + 1,
+                              memory_order_relaxed);
+    return point;
+}
+
+// These need the context entered. NULL counts as reached.
+int cw_point_poll(cw_stream_point *point);
+int cw_point_wait(cw_stream_point *point);
+
+void cw_point_cache_destroy(cw_point_cache *cache);

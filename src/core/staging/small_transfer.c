@@ -1,0 +1,190 @@
+#include "core/staging/small_transfer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/base/wait.h"
+#include "core/host/pack.h"
+#include "core/host/pinned.h"
+#include "core/order/operation.h"
+
+// Up to here the driver sends pageable bytes with the command itself, which beats any DMA.
+#define LARGEST_INLINE (16 * CW_KIB)
+// Uploads that are queued behind other work take no more buffers than this.
+#define MAX_BUSY 8
+// Watching a flag sees a download end a microsecond sooner than asking the driver does.
+#define WATCH_NS 15000
+#define PREFETCHED (4 * CW_KIB)
+#define CACHE_LINE 64
+
+struct cw_small_buffer {
+    cw_pinned_buffer buffer;     // the bytes, and then the flag
+    atomic_bool taken;           // set under the context's lock; its taker owns the next two
+    unsigned downloads;          // what the flag is set to when the latest has arrived
+    cw_stream_point *busy_until; // of the upload, or the interrupted download, that used it last
+    cw_small_buffer *next;
+};
+
+static CUdeviceptr device_address(cw_access access) {
+    return access.allocation->address + access.span.begin;
+}
+
+// Needs the context entered and locked.
+static bool try_take(cw_small_buffer *small) {
+    if (small->taken || cw_point_poll(small->busy_until) != 1)
+        return false;
+    atomic_store_explicit(&small->taken, true, memory_order_relaxed);
+    cw_point_release(small->busy_until);
+    small->busy_until = NULL;
+    return true;
+}
+
+static void put_back(cw_small_buffer *small, cw_stream_point *busy_until) {
+    small->busy_until = busy_until;
+    atomic_store_explicit(&small->taken, false, memory_order_release);
+}
+
+// It starts out taken. Pinning may wait for the device, so this needs the context not locked.
+CW_APART static cw_small_buffer *create(cw_context *context) {
+    cw_small_buffer *small = calloc(1, sizeof *small);
+    if (small
+            ? cw_pinned_buffer_create(&small->buffer, CW_SMALL_TRANSFER + sizeof(unsigned), context)
+            : CW_FAIL_NO_MEMORY()) {
+        free(small);
+        return NULL;
+    }
+    small->taken = true;
+    pthread_mutex_lock(&context->lock);
+    small->next = context->small_buffers;
+    context->small_buffers = small;
+    pthread_mutex_unlock(&context->lock);
+    return small;
+}
+
+// Begins the operation, and takes a buffer for it. An upload can do without one.
+static int begin(cw_op *op, bool is_upload, cw_small_buffer **taken) {
+    cw_context *context = op->stream->context;
+    if (cw_op_begin(op))
+        return -1;
+    int busy = 0;
+    for (*taken = context->small_buffers; *taken && !try_take(*taken); *taken = (*taken)->next)
+        busy++;
+    if (*taken || (is_upload && busy >= MAX_BUSY))
+        return 0;
+    cw_op_abandon(op);
+    *taken = create(context);
+    int status = *taken || is_upload ? cw_op_begin(op) : -1;
+    if (status && *taken)
+        put_back(*taken, NULL);
+    return status;
+}
+
+CW_APART CW_FLAT int cw_small_upload(const cw_copy_plan *plan, cw_access access,
+                                     cw_stream *stream) {
+    cw_context *context = stream->context;
+    size_t bytes = plan->host_side.bytes;
+    cw_op op = {.stream = stream,
+                .accesses = &access,
+                .access_count = 1,
+                .unrecordable = "an upload from ordinary host memory"};
+    cw_small_buffer *small = NULL;
+    // A buffer's point holds the context, which must not keep a mortal one alive.
+    if (bytes <= LARGEST_INLINE || !context->primary ? cw_op_begin(&op) : begin(&op, true, &small))
+        return -1;
+    op.wants_point = small != NULL;
+    // The driver takes pageable bytes at once, but would read pinned ones later. The caller's may
+    // be pinned; whole pages of our own can't be.
+    if (!small && !context->scratch)
+        context->scratch = aligned_alloc((size_t)getpagesize(), CW_SMALL_TRANSFER);
+    char *buffer = small ? small->buffer.start : context->scratch;
+    if (!buffer)
+        return cw_op_end(&op, CW_FAIL_NO_MEMORY());
+    cw_pack(&(cw_packing){&plan->host_side, plan->host, buffer, 0, bytes, false});
+    cw_swap_bytes(buffer, bytes, plan->swap);
+    int status = cw_op_end(
+        &op, CW_CALL(cuMemcpyHtoDAsync, device_address(access), buffer, bytes, stream->handle));
+    if (small)
+        put_back(small, op.point);
+    return status;
+}
+
+CW_APART CW_FLAT int cw_download_start(cw_download *download, cw_access access, cw_stream *stream) {
+    cw_op op = {.stream = stream,
+                .accesses = &access,
+                .access_count = 1,
+                .unrecordable = "a download",
+                .wants_point = true};
+    cw_small_buffer *small = NULL;
+    if (begin(&op, false, &small))
+        return -1;
+    char *buffer = small->buffer.start;
+    size_t size = access.span.end - access.span.begin;
+    int status = CW_CALL(cuMemcpyDtoHAsync, buffer, device_address(access), size, stream->handle);
+    // Some virtual GPUs can't write flags; the point serves then, and reports any real failure.
+    bool is_flagged = status == 0 && cw_cu.cuStreamWriteValue32(
+                                         stream->handle, (uintptr_t)(buffer + CW_SMALL_TRANSFER),
+                                         ++small->downloads, 0) == CUDA_SUCCESS;
+    status = cw_op_end(&op, status);
+    *download = (cw_download){buffer, size, small, op.point, is_flagged, false};
+    if (status)
+        cw_download_end(download);
+    return status;
+}
+
+bool cw_download_watch(cw_download *download) {
+    const atomic_uint *flag = (const atomic_uint *)(download->bytes + CW_SMALL_TRANSFER);
+    uint64_t start = cw_clock_ns();
+    while (download->is_flagged && !(download->has_arrived = *flag == download->small->downloads) &&
+           cw_clock_ns() - start < WATCH_NS) {
+        // The bytes land well before the flag, so they can be in the cache by then.
+        for (size_t line = 0; line < CW_MIN(download->size, PREFETCHED); line += CACHE_LINE)
+            __builtin_prefetch(download->bytes + line);
+    }
+    return download->has_arrived;
+}
+
+int cw_download_wait(cw_download *download) {
+    if (!cw_download_watch(download))
+        download->has_arrived =
+            cw_point_wait_in(download->point->stream->context, download->point) == 0;
+    return download->has_arrived ? 0 : -1;
+}
+
+void cw_download_end(const cw_download *download) {
+    put_back(download->small, download->has_arrived ? NULL : download->point);
+    if (download->has_arrived)
+        cw_point_release(download->point);
+}
+
+int cw_small_download(const cw_copy_plan *plan, cw_access access, cw_stream *stream) {
+    size_t bytes = plan->host_side.bytes;
+    cw_download download;
+    if (cw_download_start(&download, access, stream))
+        return -1;
+    int status = cw_download_wait(&download);
+    if (status == 0) {
+        cw_swap_bytes(download.bytes, bytes, plan->swap);
+        cw_unpack(&(cw_packing){&plan->host_side, plan->host, download.bytes, 0, bytes, false});
+    }
+    cw_download_end(&download);
+    return status;
+}
+
+static cw_small_buffer *unlist_idle(cw_context *context) {
+    pthread_mutex_lock(&context->lock);
+    cw_small_buffer **link = &context->small_buffers;
+    while (*link && !try_take(*link))
+        link = &(*link)->next;
+    cw_small_buffer *small = *link;
+    if (small)
+        *link = small->next;
+    pthread_mutex_unlock(&context->lock);
+    return small;
+}
+
+void cw_small_buffers_trim(cw_context *context) {
+    for (cw_small_buffer *small; (small = unlist_idle(context));) {
+        cw_pinned_buffer_destroy(&small->buffer);
+        free(small);
+    }
+}

@@ -1,0 +1,31 @@
+// Small, dense-on-the-device transfers, which go on the caller's stream with no other thread.
+#pragma once
+
+#include "core/staging/double_buffer.h"
+
+#define CW_SMALL_TRANSFER (64 * CW_KIB)
+
+// In both, the access is the device side.
+// Returns once the host memory has been read.
+int cw_small_upload(const cw_copy_plan *plan, cw_access access, cw_stream *stream);
+int cw_small_download(const cw_copy_plan *plan, cw_access access, cw_stream *stream);
+
+// A download in steps, for a caller that has something to do while the bytes are on their way.
+typedef struct {
+    char *bytes;
+    size_t size;
+    cw_small_buffer *small;
+    cw_stream_point *point;
+    bool is_flagged, has_arrived;
+} cw_download;
+
+// If this succeeds, the fetch must be ended.
+int cw_download_start(cw_download *download, cw_access access, cw_stream *stream);
+// Whether the bytes arrive within a few microseconds. Does not block.
+bool cw_download_watch(cw_download *download);
+int cw_download_wait(cw_download *download);
+// Does not block.
+void cw_download_end(const cw_download *download);
+
+// Releases the context's buffers, but for those still being written. Needs it entered.
+void cw_small_buffers_trim(cw_context *context);

@@ -1,0 +1,286 @@
+#include "core/transfer/transfer.h"
+
+#include <stdlib.h>
+
+#include "core/base/runtime.h"
+#include "core/order/operation.h"
+#include "core/staging/small_transfer.h"
+#include "core/staging/staging.h"
+
+// The size of a move that is one row-major block on both sides, or else 0.
+static size_t block_bytes(const cw_move *move) {
+    const cw_layout *layout = &move->device.layout;
+    int64_t bytes = (int64_t)layout->itemsize;
+    for (int i = layout->ndim; i-- > 0; bytes *= layout->shape[i])
+        if (layout->strides[i] != bytes || move->host_strides[i] != bytes)
+            return 0;
+    return (size_t)bytes;
+}
+
+CW_APART static void pair_sides(cw_copy_plan *plan, const cw_move *move) {
+    cw_pairing pairing;
+    cw_pairing_init(&pairing, &move->device.layout, move->host_strides, false);
+    // In a transposition the CPU gets the easy order, and a kernel takes the hard one.
+    int fastest = cw_pairing_fastest_src_axis(&pairing);
+    if (pairing.bytes > CW_SMALL_TRANSFER && pairing.run < 64 && fastest >= 0 &&
+        fastest != pairing.ndim - 1)
+        cw_pairing_init(&pairing, &move->device.layout, move->host_strides, true);
+    cw_pairing_with_packed(&plan->device_side, &pairing, false);
+    cw_pairing_with_packed(&plan->host_side, &pairing, true);
+}
+
+// Leaves `device` as an offset, since the allocation may yet move.
+static void make_plan(cw_copy_plan *plan, const cw_move *move) {
+    size_t bytes = block_bytes(move);
+    if (bytes) {
+        cw_pairing_init_dense(&plan->device_side, bytes);
+        cw_pairing_init_dense(&plan->host_side, bytes);
+    } else {
+        pair_sides(plan, move);
+    }
+    plan->context = move->device.allocation->context;
+    plan->upload = move->upload;
+    plan->device_is_host = move->device.allocation->memory == CW_MEMORY_PINNED;
+    plan->swap = move->swap;
+    plan->device = move->device.offset;
+    plan->host = move->host;
+}
+
+static void describe(cw_transfer *transfer, const cw_move *move, cw_stream *stream) {
+    cw_layout host = move->device.layout;
+    host.strides = move->host_strides;
+    transfer->stream = stream;
+    transfer->access = cw_view_access(&move->device, move->upload);
+    transfer->host = cw_layout_span(&host, (uintptr_t)move->host, !move->upload);
+    transfer->after = NULL;
+    transfer->blocks_stream = transfer->queued = transfer->failed = false;
+    atomic_init(&transfer->refs, 1);
+    atomic_init(&transfer->done, false);
+    atomic_init(&transfer->reported, false);
+    make_plan(&transfer->plan, move);
+}
+
+static cw_footprint footprint_of(const cw_transfer *transfer) {
+    return (cw_footprint){transfer->stream, &transfer->access, 1, transfer->host};
+}
+
+static cw_transfer *create(const cw_move *move, cw_stream *stream) {
+    if (cw_runtime_check())
+        return NULL;
+    cw_transfer *transfer = malloc(sizeof *transfer);
+    if (transfer)
+        describe(transfer, move, stream);
+    else
+        (void)CW_FAIL_NO_MEMORY();
+    return transfer;
+}
+
+static cw_op operation(cw_transfer *transfer) {
+    return (cw_op){.stream = transfer->stream,
+                   .accesses = &transfer->access,
+                   .access_count = 1,
+                   .unrecordable =
+                       transfer->plan.upload ? "an upload from ordinary host memory" : "a download",
+                   .defers = true};
+}
+
+// Queues the whole transfer on the stream, as a kernel would be.
+static int queue_direct(cw_transfer *transfer, cw_op *op) {
+    const cw_copy_plan *plan = &transfer->plan;
+    CUdeviceptr device = plan->device + (CUdeviceptr)plan->device_side.src_offset;
+    CUdeviceptr host = (uintptr_t)(plan->host + plan->host_side.src_offset);
+    transfer->queued = true;
+    op->wants_point = true;
+    int status = cw_op_record(op, CW_CALL(cuMemcpyAsync, plan->upload ? device : host,
+                                          plan->upload ? host : device, plan->host_side.bytes,
+                                          op->stream->handle));
+    transfer->after = op->point;
+    return status;
+}
+
+// Makes the transfer wait for the stream's present end.
+static int queue_gate(cw_transfer *transfer) {
+    // With nothing to carry, that is all there is to it.
+    transfer->queued = transfer->plan.host_side.bytes == 0;
+    cw_pool_touch(transfer->access.allocation);
+    return cw_point_record_if_busy(transfer->stream, &transfer->after);
+}
+
+// Ends the operation, and lists the transfer unless `status` is a failure. A background one also
+// enters its stream's queue, under the same lock, so that none waits for one behind it.
+static int submit(cw_transfer *transfer, cw_op *op, int status) {
+    bool listed = status == 0;
+    if (listed)
+        cw_pending_add(transfer);
+    if (listed && transfer->blocks_stream)
+        status = cw_queue_push(&transfer->stream->transfers, &transfer->task);
+    cw_op_abandon(op);
+    if (status && listed) {
+        if (transfer->queued && transfer->after)
+            cw_cu.cuEventSynchronize(transfer->after->event);
+        cw_pending_finish(transfer);
+    }
+    return status;
+}
+
+static int issue(cw_transfer *transfer) {
+    cw_copy_plan *plan = &transfer->plan;
+    if (plan->device_side.ndim && !plan->device_is_host && cw_builtins_load(plan->context))
+        return -1;
+    cw_op op = operation(transfer);
+    if (cw_op_begin(&op))
+        return -1;
+    plan->device += transfer->access.allocation->address;
+    // A blocking transfer is never left on the stream: after Ctrl-C its host memory may go.
+    cw_footprint footprint = footprint_of(transfer);
+    bool direct = transfer->blocks_stream && plan->host_side.bytes && cw_staging_is_direct(plan) &&
+                  !cw_pending_blocks(&footprint);
+    return submit(transfer, &op, direct ? queue_direct(transfer, &op) : queue_gate(transfer));
+}
+
+// Issues a download from the spill itself, which needs no device memory. Gives 1 if it did, 0 if
+// that does not apply, or -1.
+static int issue_from_spill(cw_transfer *transfer) {
+    cw_allocation *allocation = transfer->access.allocation;
+    cw_pool *pool = &allocation->context->pool;
+    while (!transfer->plan.upload && allocation->residence != CW_RESIDENT) {
+        cw_op op = operation(transfer);
+        op.access_count = 0;
+        if (cw_op_begin(&op))
+            return -1;
+        cw_residence residence = allocation->residence;
+        if (residence == CW_SPILLED) {
+            transfer->plan.device += (uintptr_t)allocation->spill;
+            transfer->plan.device_is_host = true;
+            return submit(transfer, &op, queue_gate(transfer)) ? -1 : 1;
+        }
+        cw_op_abandon(&op);
+        if (residence == CW_FREED)
+            return cw_allocation_fail_freed();
+        // The move is over once its mover's turn is.
+        if (cw_pool_lock_spills(pool))
+            return -1;
+        cw_interruptible_lock_release(&pool->spill_lock);
+    }
+    return 0;
+}
+
+// An upload that it follows may have failed since it was issued.
+static int check_source(const cw_transfer *transfer) {
+    cw_allocation *allocation = transfer->access.allocation;
+    if (transfer->plan.upload)
+        return 0;
+    pthread_mutex_lock(&allocation->context->lock);
+    int status = cw_history_report_failure(&allocation->history);
+    pthread_mutex_unlock(&allocation->context->lock);
+    return status;
+}
+
+static int copy_when_ready(cw_transfer *transfer) {
+    cw_entry entry;
+    bool entered = cw_context_enter(transfer->plan.context, &entry) == 0;
+    int status = entered ? cw_point_wait(transfer->after) : -1;
+    if (status == 0 && !transfer->queued)
+        status = cw_pending_wait_for_earlier(transfer) || check_source(transfer)
+                     ? -1
+                     : cw_staging_run(&transfer->plan);
+    // The host memory is let go next, so a queued copy must be over however the wait went.
+    else if (status && transfer->queued && transfer->after)
+        cw_cu.cuEventSynchronize(transfer->after->event);
+    if (entered)
+        cw_context_leave(&entry);
+    return status;
+}
+
+static bool is_small(size_t bytes) {
+    size_t limit = cw_staging_tuning.small_bytes;
+    return bytes <= (limit ? limit : CW_SMALL_TRANSFER);
+}
+
+bool cw_transfer_is_plain(const cw_allocation *allocation, size_t bytes) {
+    return bytes && is_small(bytes) && allocation->memory != CW_MEMORY_PINNED &&
+           allocation->residence == CW_RESIDENT && !cw_pending_any();
+}
+
+static int run_small(const cw_copy_plan *plan, cw_stream *stream, cw_allocation *allocation) {
+    size_t begin = plan->device + (size_t)plan->device_side.src_offset;
+    cw_access access = {allocation, {begin, begin + plan->host_side.bytes, plan->upload}};
+    return plan->upload ? cw_small_upload(plan, access, stream)
+                        : cw_small_download(plan, access, stream);
+}
+
+static int run(cw_transfer *transfer) {
+    const cw_copy_plan *plan = &transfer->plan;
+    cw_footprint footprint = footprint_of(transfer);
+    if (transfer->access.allocation->residence == CW_FREED)
+        return cw_allocation_fail_freed();
+    if (cw_pending_join(&footprint))
+        return -1;
+    if (plan->host_side.bytes == 0)
+        return 0;
+    int state = issue_from_spill(transfer);
+    if (state == 0 && is_small(plan->host_side.bytes) && !plan->device_side.ndim &&
+        !plan->device_is_host)
+        return run_small(plan, transfer->stream, transfer->access.allocation);
+    if (state < 0 || (state == 0 && issue(transfer)))
+        return -1;
+    int status = copy_when_ready(transfer);
+    cw_pending_finish(transfer);
+    return status;
+}
+
+CW_APART static int create_and_run(const cw_move *move, cw_stream *stream) {
+    cw_transfer *transfer = create(move, stream);
+    int status = transfer ? run(transfer) : -1;
+    cw_transfer_release(transfer);
+    return status;
+}
+
+int cw_transfer_run(const cw_move *move, cw_stream *stream) {
+    cw_allocation *allocation = move->device.allocation;
+    cw_copy_plan plan;
+    make_plan(&plan, move);
+    if (!plan.device_side.ndim && cw_transfer_is_plain(allocation, plan.host_side.bytes))
+        return run_small(&plan, stream, allocation);
+    return create_and_run(move, stream);
+}
+
+static void run_in_background(cw_task *task) {
+    cw_transfer *transfer = CW_CONTAINER(task, cw_transfer, task);
+    if (copy_when_ready(transfer)) {
+        transfer->error = *cw_error_last();
+        transfer->failed = true;
+    }
+    cw_pending_finish(transfer);
+}
+
+static void dispose(cw_task *task) {
+    cw_transfer *transfer = CW_CONTAINER(task, cw_transfer, task);
+    cw_stream_release(transfer->stream);
+    cw_transfer_release(transfer);
+}
+
+cw_transfer *cw_transfer_start(const cw_move *move, cw_stream *stream) {
+    cw_transfer *transfer = create(move, stream);
+    if (!transfer)
+        return NULL;
+    transfer->blocks_stream = true;
+    transfer->task = (cw_task){.run = run_in_background, .dispose = dispose};
+    // The queue's references.
+    transfer->refs++;
+    cw_stream_retain(stream);
+    int state = issue_from_spill(transfer);
+    if (state == 1 || (state == 0 && issue(transfer) == 0))
+        return transfer;
+    transfer->refs--;
+    dispose(&transfer->task);
+    return NULL;
+}
+
+int cw_transfer_report(cw_transfer *transfer) {
+    if (!transfer->failed)
+        return 0;
+    transfer->reported = true;
+    *cw_error_last() = transfer->error;
+    return -1;
+}

@@ -1,0 +1,96 @@
+#include "py/device/device.h"
+
+#include "core/order/context_sync.h"
+#include "py/device/scope.h"
+
+PyObject *cw_py_context_wrap(cw_context *context) {
+    if (context->wrapper)
+        return Py_NewRef((PyObject *)context->wrapper);
+    cw_py_context *self = PyObject_New(cw_py_context, &cw_py_context_type);
+    if (self) {
+        self->context = cw_context_retain(context);
+        self->default_stream = NULL;
+        context->wrapper = self;
+    }
+    return (PyObject *)self;
+}
+
+static PyObject *context_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *kwargs) {
+    PyObject *device = NULL;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O:Context", (char *[]){"device", NULL},
+                                     &device))
+        return NULL;
+    int ordinal = cw_py_ordinal_of(device);
+    cw_context *context = ordinal < 0 ? NULL : CW_WITHOUT_GIL(cw_context_create(ordinal));
+    if (!context)
+        return cw_py_raise();
+    cw_py_context *self = (cw_py_context *)cw_py_context_wrap(context);
+    cw_context_release(context);
+    if (self && !(self->default_stream = (PyObject *)cw_py_stream_wrap(&context->legacy)))
+        Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static void dealloc(cw_py_context *self) {
+    self->context->wrapper = NULL;
+    Py_XDECREF(self->default_stream);
+    cw_context_release(self->context);
+    PyObject_Free(self);
+}
+
+PyObject *cw_py_synchronize(cw_context *context) {
+    if (CW_RUN(cw_context_synchronize(context)))
+        return NULL;
+    cw_stream **streams = CW_WITHOUT_GIL(cw_stream_list(context));
+    if (!streams)
+        return cw_py_raise();
+    int status = 0;
+    for (cw_stream **each = streams; *each; each++) {
+        if (status == 0 && (*each)->wrapper)
+            status = cw_py_stream_raise_failures((*each)->wrapper);
+        CW_DO(cw_stream_release(*each));
+    }
+    free((void *)streams);
+    return cw_py_none_unless(status);
+}
+
+static PyObject *synchronize(cw_py_context *self, PyObject *Py_UNUSED(ignored)) {
+    return cw_py_synchronize(self->context);
+}
+
+static PyObject *get_device(cw_py_context *self, void *Py_UNUSED(closure)) {
+    return cw_py_device_at(self->context->ordinal);
+}
+
+static PyObject *repr(cw_py_context *self) {
+    return PyUnicode_FromFormat("<%scontext %p of device %d>",
+                                self->context->primary ? "primary " : "", self->context->handle,
+                                self->context->ordinal);
+}
+
+static PyMethodDef methods[] = {
+    {"synchronize", CW_METHOD(synchronize), METH_NOARGS,
+     "synchronize($self, /)\n--\n\nWait for all work in the context."},
+    CW_SCOPE_METHODS,
+    {NULL},
+};
+
+static PyGetSetDef properties[] = {
+    {"device", (getter)get_device, NULL, "The Device that it is on.", NULL},
+    {NULL},
+};
+
+PyTypeObject cw_py_context_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "cudawrap.Context",
+    .tp_doc = "Context(device)\n--\n\n"
+              "A CUDA context of one's own, for `with` and `device=`. Other libraries don't share "
+              "it.\nIt lasts as long as anything made in it.",
+    .tp_basicsize = sizeof(cw_py_context),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = context_new,
+    .tp_dealloc = (destructor)dealloc,
+    .tp_repr = (reprfunc)repr,
+    .tp_methods = methods,
+    .tp_getset = properties,
+};

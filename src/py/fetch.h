@@ -1,9 +1,0 @@
-// get() of a small, row-major Array into a new result: the way by which single values come down
-// too.
-#pragma once
-
-#include "py/array.h"
-
-bool cw_py_can_fetch(PyObject *object);
-// `given_stream` is the argument, or NULL.
-PyObject *cw_py_fetch(const cw_py_array *self, PyObject *given_stream);

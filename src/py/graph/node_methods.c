@@ -1,0 +1,302 @@
+// Node: reading and changing one node of a graph.
+#include "core/graph/edges.h"
+#include "py/graph/node_builders.h"
+
+PyObject *cw_py_node_new(cw_py_graph *graph, const cw_node *node) {
+    cw_py_node *self = (cw_py_node *)PyType_GenericAlloc(&cw_py_node_type, 0);
+    if (self) {
+        self->graph = (cw_py_graph *)Py_NewRef(graph);
+        self->id = node->id;
+    }
+    return (PyObject *)self;
+}
+
+PyObject *cw_py_node_list(cw_py_graph *graph, const cw_vector *nodes) {
+    PyObject *list = PyList_New((Py_ssize_t)nodes->count);
+    for (size_t i = 0; list && i < nodes->count; i++) {
+        PyObject *node = cw_py_node_new(graph, CW_NODES(nodes)[i]);
+        PyList_SET_ITEM(list, i, node);
+        if (!node)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+static int check_type(PyObject *object) {
+    if (Py_IS_TYPE(object, &cw_py_node_type))
+        return 0;
+    PyErr_Format(PyExc_TypeError, "expected a Node, not %s", Py_TYPE(object)->tp_name);
+    return -1;
+}
+
+cw_node *cw_py_node_resolve(PyObject *object, const cw_py_graph *graph) {
+    if (check_type(object))
+        return NULL;
+    const cw_py_node *self = (cw_py_node *)object;
+    const cw_graph *own = self->graph->graph;
+    cw_node *node = own == graph->graph ? cw_graph_find_id(own, self->id) : NULL;
+    if (!node)
+        PyErr_Format(PyExc_ValueError,
+                     own == graph->graph ? "this node has been removed from its graph"
+                                         : "this node belongs to another graph%s",
+                     own->id == graph->graph->source ? "; look up its copy with find()" : "");
+    return node;
+}
+
+// Gives the node with its graph locked, or NULL.
+static cw_node *lock(cw_py_node *self, cw_py_guard *guard) {
+    if (cw_py_graph_lock(self->graph, guard))
+        return NULL;
+    cw_node *node = cw_py_node_resolve((PyObject *)self, self->graph);
+    if (!node)
+        cw_py_graph_unlock(guard);
+    return node;
+}
+
+int cw_py_node_check(PyObject *object) {
+    cw_py_guard guard;
+    if (check_type(object) || !lock((cw_py_node *)object, &guard))
+        return -1;
+    cw_py_graph_unlock(&guard);
+    return 0;
+}
+
+static PyObject *get_type(cw_py_node *self, void *Py_UNUSED(closure)) {
+    cw_py_guard guard;
+    const cw_node *node = lock(self, &guard);
+    if (!node)
+        return NULL;
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+    int status = CW_RUN(CW_CALL(cuGraphNodeGetType, node->handle, &type));
+    cw_py_graph_unlock(&guard);
+    return status ? NULL : cw_py_call("cudawrap._node_type", "NodeType", "(i)", type);
+}
+
+static PyObject *get_neighbours(cw_py_node *self, void *side) {
+    cw_py_guard guard;
+    const cw_node *node = lock(self, &guard);
+    if (!node)
+        return NULL;
+    cw_vector nodes = {0};
+    int status =
+        CW_RUN(cw_edges_neighbours(self->graph->graph, node, (cw_side)(uintptr_t)side, &nodes));
+    PyObject *list = status ? NULL : cw_py_node_list(self->graph, &nodes);
+    cw_py_graph_unlock(&guard);
+    free(nodes.items);
+    return list;
+}
+
+static PyObject *wrap_child(cw_py_node *self, const cw_node *node) {
+    if (!node->child)
+        Py_RETURN_NONE;
+    cw_py_graph *root = self->graph->root ? self->graph->root : self->graph;
+    return (PyObject *)cw_py_graph_wrap(cw_graph_retain(node->child), root);
+}
+
+static PyObject *get_child_graph(cw_py_node *self, void *Py_UNUSED(closure)) {
+    cw_py_guard guard;
+    const cw_node *node = lock(self, &guard);
+    if (!node)
+        return NULL;
+    PyObject *child = wrap_child(self, node);
+    cw_py_graph_unlock(&guard);
+    return child;
+}
+
+// Gives a new dict. The kind is -1 for a node that no add_ method could have made.
+static PyObject *read_params(cw_py_node *self, long *kind) {
+    cw_py_guard guard;
+    const cw_node *node = lock(self, &guard);
+    if (!node)
+        return NULL;
+    PyObject *owner = node->params ? node->params->owner : NULL, *params = NULL;
+    *kind = owner ? PyLong_AsLong(PyTuple_GET_ITEM(owner, CW_OWNER_KIND)) : -1;
+    if (node->child)
+        params = Py_BuildValue("{sN}", "graph", wrap_child(self, node));
+    else
+        params = owner ? PyDict_Copy(PyTuple_GET_ITEM(owner, CW_OWNER_PARAMS)) : PyDict_New();
+    cw_py_graph_unlock(&guard);
+    return params;
+}
+
+static PyObject *get_params(cw_py_node *self, void *Py_UNUSED(closure)) {
+    long kind = 0;
+    return read_params(self, &kind);
+}
+
+static int replace_argument(PyObject *values, PyObject *key, PyObject *value) {
+    Py_ssize_t count = PyList_GET_SIZE(values), index = PyNumber_AsSsize_t(key, PyExc_IndexError);
+    if (index == -1 && PyErr_Occurred())
+        return -1;
+    if (index >= -count && index < count)
+        return PySequence_SetItem(values, index, value);
+    PyErr_Format(PyExc_IndexError, "there is no argument %zd: the node has %zd, counted from 0",
+                 index, count);
+    return -1;
+}
+
+// All of a kernel's arguments, from all of them or from a dict of some by position.
+static PyObject *merge_arguments(PyObject *old, PyObject *given) {
+    if (PyTuple_Check(given) || PyList_Check(given))
+        return PySequence_Tuple(given);
+    if (!PyDict_Check(given))
+        return PyErr_Format(PyExc_TypeError,
+                            "args must be a tuple of all the arguments, or a dict of some by "
+                            "position, not %s",
+                            Py_TYPE(given)->tp_name);
+    PyObject *changes = PyDict_Items(given), *values = changes ? PySequence_List(old) : NULL;
+    for (Py_ssize_t i = 0; values && i < PyList_GET_SIZE(changes); i++) {
+        PyObject *change = PyList_GET_ITEM(changes, i);
+        if (replace_argument(values, PyTuple_GET_ITEM(change, 0), PyTuple_GET_ITEM(change, 1)))
+            Py_CLEAR(values);
+    }
+    if (values)
+        Py_SETREF(values, PyList_AsTuple(values));
+    Py_XDECREF(changes);
+    return values;
+}
+
+static int apply_changes(PyObject *params, PyObject *changes) {
+    PyObject *name = NULL, *value = NULL;
+    for (Py_ssize_t next = 0; changes && PyDict_Next(changes, &next, &name, &value);) {
+        PyObject *old = PyDict_GetItem(params, name);
+        if (!old) {
+            PyObject *names = PyDict_Keys(params);
+            if (names)
+                PyErr_Format(PyExc_TypeError, "this node has no parameter %R; it has %R", name,
+                             names);
+            Py_XDECREF(names);
+            return -1;
+        }
+        bool is_arguments = PyUnicode_CompareWithASCIIString(name, "args") == 0;
+        PyObject *new = is_arguments ? merge_arguments(old, value) : Py_NewRef(value);
+        int status = new ? PyDict_SetItem(params, name, new) : -1;
+        Py_XDECREF(new);
+        if (status)
+            return -1;
+    }
+    return 0;
+}
+
+static int install(cw_py_node *self, const cw_node_draft *draft) {
+    cw_py_guard guard;
+    if (cw_py_graph_lock_complete(self->graph, &guard, "edited"))
+        return -1;
+    cw_node *node = cw_py_node_resolve((PyObject *)self, self->graph);
+    int status = !node || CW_RUN(cw_graph_update(self->graph->graph, node, draft)) ||
+                 cw_py_graph_update_owners(&guard, node, false, node->child != NULL);
+    cw_py_graph_unlock(&guard);
+    return status ? -1 : 0;
+}
+
+int cw_py_node_update(cw_py_node *self, PyObject *changes) {
+    long kind = 0;
+    PyObject *params = read_params(self, &kind);
+    if (params && kind < 0)
+        PyErr_SetString(PyExc_ValueError, "this node stands for another library's work, or for "
+                                          "work that took several nodes, and can't be updated");
+    int status = !params || kind < 0 || apply_changes(params, changes);
+    if (status == 0) {
+        cw_py_node_draft draft;
+        status = cw_py_node_draft_init(&draft, (cw_node_kind)kind, params,
+                                       self->graph->graph->context) ||
+                 install(self, &draft.core);
+        cw_py_node_draft_clear(&draft);
+    }
+    Py_XDECREF(params);
+    return status ? -1 : 0;
+}
+
+static PyObject *update(cw_py_node *self, PyObject *args, PyObject *kwargs) {
+    if (PyTuple_GET_SIZE(args))
+        return PyErr_Format(PyExc_TypeError, "update() takes keywords only: the names in .params");
+    return cw_py_none_unless(cw_py_node_update(self, kwargs));
+}
+
+// For drawing: its name, grid, block and bytes, or None if it is another library's.
+static PyObject *get_facts(cw_py_node *self, void *Py_UNUSED(closure)) {
+    cw_py_guard guard;
+    const cw_node *node = lock(self, &guard);
+    if (!node)
+        return NULL;
+    const cw_node_params *params = node->params;
+    const unsigned *grid = params ? params->geometry.grid : NULL;
+    const unsigned *block = params ? params->geometry.block : NULL;
+    PyObject *facts = params
+                          ? Py_BuildValue("(s(III)(III)n)", params->name, grid[0], grid[1], grid[2],
+                                          block[0], block[1], block[2], (Py_ssize_t)params->bytes)
+                          : Py_NewRef(Py_None);
+    cw_py_graph_unlock(&guard);
+    return facts;
+}
+
+static PyObject *repr(cw_py_node *self) {
+    cw_py_guard guard;
+    const cw_node *node = lock(self, &guard);
+    if (!node) {
+        PyErr_Clear();
+        return PyUnicode_FromString(cw_runtime_in_callback() ? "<Node>" : "<removed node>");
+    }
+    cw_node_name name = cw_node_describe(self->graph->graph, node);
+    cw_py_graph_unlock(&guard);
+    return PyUnicode_FromFormat("<%s>", name.text);
+}
+
+static PyObject *compare(cw_py_node *self, PyObject *object, int operation) {
+    if (!Py_IS_TYPE(object, &cw_py_node_type) || (operation != Py_EQ && operation != Py_NE))
+        Py_RETURN_NOTIMPLEMENTED;
+    const cw_py_node *other = (cw_py_node *)object;
+    bool same = self->graph->graph == other->graph->graph && self->id == other->id;
+    return PyBool_FromLong(same == (operation == Py_EQ));
+}
+
+static Py_hash_t hash(cw_py_node *self) {
+    return (Py_hash_t)((self->id + (self->graph->graph->id << 24)) & PY_SSIZE_T_MAX);
+}
+
+static int traverse(cw_py_node *self, visitproc visit, void *arg) {
+    Py_VISIT(self->graph);
+    return 0;
+}
+
+static void dealloc(cw_py_node *self) {
+    PyObject_GC_UnTrack(self);
+    Py_DECREF(self->graph);
+    PyObject_GC_Del(self);
+}
+
+static PyMethodDef methods[] = {
+    {"update", CW_METHOD(update), CW_KEYWORDS,
+     "update($self, /, **params)\n--\n\n"
+     "Change some of .params; its edges stay. args={0: 2.5} changes one argument of a kernel."},
+    {NULL},
+};
+
+static PyGetSetDef properties[] = {
+    {"type", (getter)get_type, NULL, "Its NodeType, as the driver has it.", NULL},
+    {"dependencies", (getter)get_neighbours, NULL, "A list of the nodes that it directly follows.",
+     (void *)CW_DEPENDENCIES},
+    {"dependents", (getter)get_neighbours, NULL, "A list of the nodes that directly follow it.",
+     (void *)CW_DEPENDENTS},
+    {"child_graph", (getter)get_child_graph, NULL,
+     "The Graph embedded in it, or None. Editing that edits the node.", NULL},
+    {"params", (getter)get_params, NULL,
+     "A new dict of its add_ method's arguments by name; empty for another library's node.", NULL},
+    {"_facts", (getter)get_facts, NULL, NULL, NULL},
+    {NULL},
+};
+
+PyTypeObject cw_py_node_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "cudawrap.Node",
+    .tp_doc = "A node of a Graph, which it keeps alive. Two that name the same node are equal.",
+    .tp_basicsize = sizeof(cw_py_node),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC,
+    .tp_traverse = (traverseproc)traverse,
+    .tp_dealloc = (destructor)dealloc,
+    .tp_repr = (reprfunc)repr,
+    .tp_richcompare = (richcmpfunc)compare,
+    .tp_hash = (hashfunc)hash,
+    .tp_methods = methods,
+    .tp_getset = properties,
+};

@@ -1,0 +1,18 @@
+// Taking other libraries' arrays: asarray, from_dlpack and from_pointer, and the choice of
+// protocol.
+#pragma once
+
+#include "py/array/array.h"
+#include "py/device/stream.h"
+
+extern PyMethodDef cw_py_import_functions[];
+
+// The references are the caller's.
+typedef struct {
+    cw_py_array *array;
+    cw_py_stream *producer; // the exporter's own stream, if the protocol shows it
+} cw_py_import;
+
+// Imports a GPU array. Its producer's work precedes what is next queued on `stream`, but, unlike
+// with asarray, maybe not what is queued on others. Gives 1 if the object is no GPU array.
+int cw_py_import_for_launch(PyObject *object, cw_py_stream *stream, cw_py_import *result);

@@ -1,6 +1,0 @@
-// pointer_attributes and set_sync_memops.
-#pragma once
-
-#include "py/common.h"
-
-extern PyMethodDef cw_py_pointer_functions[];
