@@ -12,6 +12,9 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 NVIDIA_HEADERS = ["cuda.h", "cudaTypedefs.h", "nvvm.h", "nvrtc.h", "nvJitLink.h"]
+RELEASE_FLAGS = ["-O2", "-g1", "-flto=auto"]
+# For `build_ext --debug`, which links in a second, and checks the use of locks.
+DEBUG_FLAGS = ["-Og", "-DCW_CHECK_LOCKS"]
 
 
 def nvidia_include_dirs() -> list[str]:
@@ -49,7 +52,16 @@ def is_current(target: Path, command: str, embedded: list[str]) -> bool:
 class ParallelBuild(build_ext):
     """Compiles on all cores, and only the files that an edit has touched."""
 
+    def finalize_options(self) -> None:
+        super().finalize_options()
+        # Each kind of build keeps its own objects and result.
+        self.build_temp += "-debug" * bool(self.debug)
+        self.build_lib += "-debug" * bool(self.debug and self.inplace)
+
     def build_extensions(self) -> None:
+        for extension in self.extensions:
+            extension.extra_compile_args += DEBUG_FLAGS if self.debug else RELEASE_FLAGS
+            extension.extra_link_args += [] if self.debug else RELEASE_FLAGS
         compile_files, embedded = self.compiler.compile, files("*.ptx")
 
         def compile_one(source: str, options: dict[str, Any]) -> str:
@@ -79,11 +91,10 @@ setup(
             include_dirs=["src"],
             define_macros=[("_GNU_SOURCE", "1")],
             extra_compile_args=[
-                *("-std=c11", "-O2", "-Wall", "-Wextra", "-pthread", "-MMD"),
-                *("-fvisibility=hidden", "-fno-plt", "-flto=auto"),
+                *("-std=c11", "-Wall", "-Wextra", "-pthread", "-MMD"),
+                *("-fvisibility=hidden", "-fno-plt"),
                 *(f"-isystem{folder}" for folder in system_includes),
             ],
-            extra_link_args=["-flto=auto"],
             libraries=["dl", "m", "pthread"],
         )
     ],

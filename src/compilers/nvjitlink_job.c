@@ -1,4 +1,4 @@
-#include "compilers/compilers.h"
+#include "compilers/nvjitlink_job.h"
 
 #include "sys/nvjitlink.h"
 

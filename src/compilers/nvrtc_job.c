@@ -1,4 +1,4 @@
-#include "compilers/compilers.h"
+#include "compilers/nvrtc_job.h"
 
 #include <stdbool.h>
 

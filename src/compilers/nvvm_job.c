@@ -1,4 +1,4 @@
-#include "compilers/compilers.h"
+#include "compilers/nvvm_job.h"
 
 #include "sys/nvvm.h"
 

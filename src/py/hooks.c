@@ -2,12 +2,30 @@
 
 #include <sched.h>
 
+#include "core/base/runtime.h"
 #include "core/base/wait.h"
+#include "core/order/context.h"
+#include "core/order/stream.h"
+#include "core/staging/double_buffer.h"
 #include "py/device/stream.h"
 
 #define EXIT_PATIENCE_NS 2000000000
 
 static unsigned long main_thread;
+
+static PyGILState_STATE enter_python(void) {
+    CW_IF_CHECKING_LOCKS(cw_locks_begin_python());
+    return PyGILState_Ensure();
+}
+
+static void leave_python(PyGILState_STATE gil) {
+    PyGILState_Release(gil);
+    CW_IF_CHECKING_LOCKS(cw_locks_end_python());
+}
+
+static bool thread_has_gil(void) {
+    return Py_IsInitialized() && PyGILState_Check();
+}
 
 static int fail_raised(void) {
     return CW_FAIL(CW_ERROR_RAISED, "interrupted");
@@ -17,9 +35,9 @@ static int check_signals(void) {
     // Only that thread runs signal handlers, so the others need not take the GIL.
     if (PyThread_get_thread_ident() != main_thread)
         return 0;
-    PyGILState_STATE gil = PyGILState_Ensure();
+    PyGILState_STATE gil = enter_python();
     int status = PyErr_Occurred() ? 0 : PyErr_CheckSignals();
-    PyGILState_Release(gil);
+    leave_python(gil);
     return status ? fail_raised() : 0;
 }
 
@@ -27,24 +45,24 @@ static int warn_of_spill(void) {
     static atomic_bool warned;
     if (atomic_exchange(&warned, true))
         return 0;
-    PyGILState_STATE gil = PyGILState_Ensure();
+    PyGILState_STATE gil = enter_python();
     int status = PyErr_WarnEx(PyExc_RuntimeWarning,
                               "the device's memory is full, so idle arrays are being moved to the "
                               "host, which is slow. To get OutOfMemoryError instead, call "
                               "cudawrap.memory.set_spill_limit(0).",
                               1);
-    PyGILState_Release(gil);
+    leave_python(gil);
     return status ? fail_raised() : 0;
 }
 
 static void collect_garbage(void) {
-    PyGILState_STATE gil = PyGILState_Ensure();
+    PyGILState_STATE gil = enter_python();
     // Unlike PyGC_Collect, this works while automatic collection is off.
     PyObject *count = cw_py_call("gc", "collect", "()");
     if (!count)
         PyErr_WriteUnraisable(NULL);
     Py_XDECREF(count);
-    PyGILState_Release(gil);
+    leave_python(gil);
 }
 
 // Lets callbacks and transfers that are under way finish while Python is still whole.
@@ -55,14 +73,14 @@ static PyObject *drain(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)
     int status = CW_RUN(cw_queues_drain());
     for (int ordinal = 0; status == 0 && ordinal < cw_runtime_device_count(); ordinal++) {
         cw_context *context = cw_context_primary_if_started(ordinal);
-        if (context && context->legacy.wrapper)
-            cw_py_stream_print_failures(context->legacy.wrapper);
+        if (context && context->legacy->wrapper)
+            cw_py_stream_print_failures(context->legacy->wrapper);
     }
     return cw_py_none_unless(status);
 }
 
 // The driver shuts down next, so daemon threads' transfers must have left it. Each gives up its
-// lane after the chunk that it is on.
+// double buffer after the chunk that it is on.
 static void stop_transfers(void) {
     cw_runtime_begin_exit();
     uint64_t start = cw_clock_ns();
@@ -91,6 +109,7 @@ static int find_main_thread(void) {
 int cw_py_install_hooks(void) {
     static PyMethodDef drain_method = {"drain_cudawrap", drain, METH_NOARGS, NULL};
     cw_hooks = (cw_runtime_hooks){check_signals, warn_of_spill, collect_garbage};
+    cw_locks_thread_has_gil = thread_has_gil;
     if (find_main_thread())
         return -1;
     pthread_atfork(NULL, NULL, adopt_forking_thread);

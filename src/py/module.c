@@ -1,9 +1,8 @@
 // cudawrap._core. CUDA's state belongs to the process, so the types are static, and there is one
 // interpreter.
 #define CW_DEFINES_NUMPY_API
-#include "py/base/common.h"
 
-#include "py/array/array.h"
+#include "core/context_parts.h"
 #include "py/array/borrow.h"
 #include "py/array/columns.h"
 #include "py/array/create.h"
@@ -13,17 +12,26 @@
 #include "py/array/strided.h"
 #include "py/array/texture.h"
 #include "py/array/transfer.h"
+#include "py/array_methods.h"
+#include "py/columns_methods.h"
+#include "py/device/context.h"
+#include "py/device/context_methods.h"
 #include "py/device/device.h"
+#include "py/device/device_methods.h"
+#include "py/device/driver.h"
 #include "py/device/event.h"
+#include "py/device/recorder.h"
 #include "py/device/scope.h"
+#include "py/device/stream_methods.h"
 #include "py/graph/capture.h"
-#include "py/graph/graph.h"
+#include "py/graph/graph_exec.h"
+#include "py/graph/graph_methods.h"
+#include "py/graph/node_methods.h"
 #include "py/hooks.h"
 #include "py/interop/imports.h"
 #include "py/interop/pointer.h"
-#include "py/launch/kernel.h"
+#include "py/launch/kernel_methods.h"
 #include "py/launch/launch.h"
-#include "py/launch/library.h"
 
 static PyTypeObject *const types[] = {
     &cw_py_array_type,   &cw_py_borrow_type,     &cw_py_columns_type,  &cw_py_context_type,
@@ -34,13 +42,27 @@ static PyTypeObject *const types[] = {
 };
 
 static PyMethodDef *const functions[] = {
-    cw_py_create_functions,  cw_py_device_functions, cw_py_import_functions,
+    cw_py_create_functions,  cw_py_driver_functions, cw_py_import_functions,
     cw_py_memory_functions,  cw_py_mirror_functions, cw_py_pinned_functions,
     cw_py_pointer_functions, cw_py_scope_functions,  cw_py_strided_functions,
 };
 
+// A type's record lies below the code that uses it, and so can't name the methods that lie above.
+static int complete_types(void) {
+    cw_py_array_complete_type();
+    cw_py_columns_complete_type();
+    cw_py_context_complete_type();
+    cw_py_device_complete_type();
+    cw_py_kernel_complete_type();
+    cw_py_node_complete_type();
+    cw_py_stream_complete_type();
+    return cw_py_graph_complete_type();
+}
+
 static int populate(PyObject *module) {
-    if (PyArray_ImportNumPyAPI() < 0 || cw_py_scope_init() || cw_py_install_hooks())
+    cw_context_parts_install();
+    if (PyArray_ImportNumPyAPI() < 0 || cw_py_scope_init() || cw_py_recorder_init() ||
+        cw_py_install_hooks() || complete_types())
         return -1;
     for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++)
         if (PyModule_AddType(module, types[i]))

@@ -2,11 +2,11 @@
 // Ctrl-C.
 #pragma once
 
-#include "core/base/types.h"
+#include "core/base/lock.h"
 
-// All zeros is a free one.
 typedef struct {
-    atomic_ulong holder;
+    atomic_ulong holder; // 0 while it is free
+    cw_rank rank;
 } cw_interruptible_lock;
 
 // `refusal` is the error for a thread that holds it already, as one in a signal handler may.

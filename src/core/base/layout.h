@@ -13,13 +13,6 @@ typedef struct {
     size_t itemsize;
 } cw_layout;
 
-// An array as the core sees it.
-typedef struct {
-    cw_allocation *allocation;
-    size_t offset; // of the first element
-    cw_layout layout;
-} cw_view;
-
 size_t cw_layout_bytes(const cw_layout *layout);
 // The bounds of the bytes of a layout whose first element is at `start`.
 cw_span cw_layout_span(const cw_layout *layout, size_t start, bool writes);
@@ -27,10 +20,6 @@ bool cw_layout_is_dense(const cw_layout *layout, bool fortran);
 // Whether two elements may share bytes. Never so for a basic view of a dense array.
 bool cw_layout_may_repeat(const cw_layout *layout);
 void cw_layout_dense_strides(const cw_layout *layout, bool fortran, int64_t *strides);
-
-static inline cw_access cw_view_access(const cw_view *view, bool writes) {
-    return (cw_access){view->allocation, cw_layout_span(&view->layout, view->offset, writes)};
-}
 
 // Two layouts of one shape, with axes sorted and merged. At each index both sides have `run`
 // contiguous bytes; with no axes, both are one dense block.

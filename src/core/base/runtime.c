@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/lock.h"
+
 cw_runtime_hooks cw_hooks;
 
-static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+static cw_lock starting = CW_LOCK(CW_RANK_STARTUP);
 static atomic_bool ready, forked, exiting, touched;
 static atomic_uint forks;
 static int device_count;
@@ -61,11 +63,11 @@ int cw_runtime_init(void) {
         return 0;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
-    pthread_mutex_lock(&starting);
+    cw_lock_take(&starting);
     touched = true;
     ready = ready || start() == 0;
     touched = ready;
-    pthread_mutex_unlock(&starting);
+    cw_lock_release(&starting);
     return ready ? 0 : -1;
 }
 

@@ -3,7 +3,8 @@
 
 #include "core/base/types.h"
 
-// How the core reaches Python. Hooks are called with no mutex held.
+// How the core reaches Python. Hooks take the GIL, so of all locks only a graph's and the
+// interruptible ones may be held.
 typedef struct {
     int (*check_signals)(void);
     int (*warn_of_spill)(void);

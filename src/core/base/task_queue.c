@@ -5,22 +5,19 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/base/runtime.h"
+#include "core/base/lock.h"
 #include "core/base/wait.h"
 
 // Starting a thread costs more than most tasks, so one that is out of work waits for more.
 #define SPIN_NS 100000
 #define LINGER_SECONDS 1
-// Clean-up defers more of it: a graph lets go of a texture, and that of its array's owner.
-#define CLEAN_UP_DEPTH 3
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cw_lock lock = CW_LOCK(CW_RANK_TASK_QUEUES);
 static pthread_cond_t queue_offered = PTHREAD_COND_INITIALIZER;
 static _Atomic(cw_queue *) offered; // a list; an idle thread is promised to each
 static int idle_threads;            // those not promised
 static atomic_bool closed;
 static atomic_size_t awaited_tasks;
-static cw_queue janitor;
 static _Thread_local const cw_queue *served; // by this thread; only ever compared
 
 int cw_thread_start(void *(*main)(void *), void *argument) {
@@ -41,19 +38,19 @@ int cw_thread_start(void *(*main)(void *), void *argument) {
 static void serve(cw_queue *queue) {
     served = queue;
     for (bool more = true; more;) {
-        pthread_mutex_lock(&lock);
+        cw_lock_take(&lock);
         cw_task *task = queue->head;
         queue->head = task->next;
-        pthread_mutex_unlock(&lock);
+        cw_lock_release(&lock);
 
         void (*dispose)(cw_task *) = task->dispose;
         bool awaited = task->awaited;
         task->run(task);
 
-        pthread_mutex_lock(&lock);
+        cw_lock_take(&lock);
         more = queue->running = queue->head != NULL;
         queue->finished++;
-        pthread_mutex_unlock(&lock);
+        cw_lock_release(&lock);
         if (dispose)
             dispose(task);
         awaited_tasks -= awaited;
@@ -62,25 +59,25 @@ static void serve(cw_queue *queue) {
 
 // NULL if none comes in time.
 static cw_queue *wait_for_queue(void) {
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     idle_threads++;
     bool spins = idle_threads == 1;
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     for (uint64_t start = cw_clock_ns(); spins && !offered && cw_clock_ns() - start < SPIN_NS;)
         sched_yield();
 
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += LINGER_SECONDS;
-    pthread_mutex_lock(&lock);
-    while (!offered && pthread_cond_timedwait(&queue_offered, &lock, &deadline) == 0) {
+    cw_lock_take(&lock);
+    while (!offered && pthread_cond_timedwait(&queue_offered, &lock.mutex, &deadline) == 0) {
     }
     cw_queue *queue = offered;
     if (queue)
         offered = queue->next_offered;
     else
         idle_threads--;
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     return queue;
 }
 
@@ -92,6 +89,7 @@ static void *serve_queues(void *first) {
 
 // Needs `lock`.
 static int find_thread(cw_queue *queue) {
+    CW_ASSERT_LOCKED(&lock);
     if (idle_threads == 0)
         return cw_thread_start(serve_queues, queue);
     idle_threads--;
@@ -103,7 +101,7 @@ static int find_thread(cw_queue *queue) {
 
 int cw_queue_push(cw_queue *queue, cw_task *task) {
     task->next = NULL;
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     int status = queue->running ? 0 : find_thread(queue);
     if (status == 0) {
         task->awaited = !closed && !queue->expendable;
@@ -113,7 +111,7 @@ int cw_queue_push(cw_queue *queue, cw_task *task) {
         queue->tail = task;
         queue->pushed++;
     }
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     return status;
 }
 
@@ -160,21 +158,6 @@ bool cw_queue_is_caller(void) {
     return served != NULL;
 }
 
-void cw_cleanup_defer(cw_task *task) {
-    if (!cw_runtime_leaks() && !closed)
-        (void)cw_queue_push(&janitor, task);
-}
-
-void cw_cleanup_run(cw_task *task) {
-    if (cw_runtime_in_callback())
-        cw_cleanup_defer(task);
-    else if (!cw_runtime_leaks())
-        task->run(task);
-}
-
-int cw_cleanup_wait(void) {
-    for (int round = 0; round < CLEAN_UP_DEPTH && served != &janitor; round++)
-        if (cw_queue_wait(&janitor))
-            return -1;
-    return 0;
+bool cw_queue_is_served_here(const cw_queue *queue) {
+    return served == queue;
 }

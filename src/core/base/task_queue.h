@@ -33,13 +33,7 @@ bool cw_queues_are_closed(void);
 int cw_queues_drain(void);
 // Whether a task is calling. Tasks that waited for each other's queues could deadlock.
 bool cw_queue_is_caller(void);
+bool cw_queue_is_served_here(const cw_queue *queue);
 
 // Starts a detached thread that leaves asynchronous signals to the others.
 int cw_thread_start(void *(*main)(void *), void *argument);
-
-// The janitor is the queue for clean-up that may block. Its tasks may free themselves.
-// Both of these leak if no thread can be started, and in a forked child or at exit.
-CW_APART void cw_cleanup_defer(cw_task *task);
-// Runs the task at once if this thread may call the driver.
-CW_APART void cw_cleanup_run(cw_task *task);
-int cw_cleanup_wait(void);

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/base/lock.h"
 #include "core/base/runtime.h"
 
 #define SPIN_NS 20000
@@ -41,6 +42,7 @@ int cw_wait_query_result(CUresult result, const char *function) {
 }
 
 int cw_wait_until(cw_poll poll, void *subject) {
+    CW_ASSERT_MAY_WAIT();
     int state = poll(subject);
     uint64_t start = state ? 0 : cw_clock_ns(), checked = start;
     while (state == 0) {

@@ -9,18 +9,8 @@ cw_graph *cw_capture_begin(cw_stream *origin);
 // Takes the lock itself. Ends the capture whatever has happened, and closes the graph if it fails
 // or `keeps` is false.
 int cw_capture_end(cw_graph *graph, bool keeps);
-// These two set the failure, and give -1.
-int cw_capture_fail_ended(void);
-int cw_capture_refuse(const char *what);
-
-// If cudawrap is capturing the stream, records that work which is queued on it directly, just
-// before or after, has these operands. Gives 1 if so, 0 or -1. Takes the locks itself.
-CW_APART int cw_capture_fence(cw_stream *stream, const cw_access *accesses, size_t count);
 
 // These need the graph locked.
 // Records the stream too from here on. It is no default stream.
 int cw_capture_join(cw_graph *graph, cw_stream *stream);
 cw_node *cw_capture_add(cw_graph *graph, cw_stream *stream, const cw_node_draft *draft);
-// Fails if the capture has been ruined, after which the graph's handles must not be used.
-int cw_capture_check(cw_graph *graph);
-void cw_capture_ruin(cw_graph *graph);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "core/graph/replay.h"
-
 // Room for one of the driver's answers. It refuses to list another library's special edges unless
 // it can give their data too.
 typedef struct {
@@ -52,6 +50,7 @@ int cw_edges_neighbours(const cw_graph *graph, const cw_node *node, cw_side side
 }
 
 int cw_edges_roots(const cw_graph *graph, cw_vector *nodes) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
     answer room = {0};
     int status = CW_CALL(cuGraphGetRootNodes, graph->handle, NULL, &room.count) ||
                  (room.count && (make_room(&room) || CW_CALL(cuGraphGetRootNodes, graph->handle,
@@ -63,6 +62,7 @@ int cw_edges_roots(const cw_graph *graph, cw_vector *nodes) {
 }
 
 int cw_edges_list(const cw_graph *graph, cw_vector *pairs) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
     answer room = {0};
     int status =
         CW_CALL(cuGraphGetEdges, graph->handle, NULL, NULL, NULL, &room.count) ||
@@ -131,6 +131,7 @@ static int remove_one(cw_graph *graph, cw_node *const *pair, CUgraphEdgeData *da
 }
 
 static int change(cw_graph *graph, const cw_vector *pairs, bool adds) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
     size_t count = pairs->count / 2, done = 0;
     if (count == 0)
         return 0;
@@ -144,7 +145,7 @@ static int change(cw_graph *graph, const cw_vector *pairs, bool adds) {
     if (done && !adds)
         cw_graph_note_edit(graph, true);
     if (done)
-        cw_replay_expire(graph->root);
+        cw_executable_expire(graph->root->executable);
     while (status && done--)
         (adds ? cw_cu.cuGraphRemoveDependencies : cw_cu.cuGraphAddDependencies)(
             graph->handle, &nodes[2 * done]->handle, &nodes[2 * done + 1]->handle, data + done, 1);
@@ -161,7 +162,7 @@ int cw_edges_remove(cw_graph *graph, const cw_vector *pairs) {
 }
 
 static int match_nodes(cw_graph *one, const cw_node *a, cw_graph *other, const cw_node *b) {
-    if (!a->params || !b->params || a->params->type != b->params->type)
+    if (!a->params || !b->params || a->params->kind->type != b->params->kind->type)
         return 0;
     cw_vector ours = {0}, theirs = {0};
     int state = cw_edges_neighbours(one, a, CW_DEPENDENCIES, &ours) ||

@@ -5,11 +5,8 @@
 #pragma once
 
 #include "core/graph/access_map.h"
-#include "core/graph/node_params.h"
-#include "core/order/context.h"
-
-typedef struct cw_capture cw_capture;
-typedef struct cw_replay cw_replay;
+#include "core/graph/capture_state.h"
+#include "core/graph/executable.h"
 
 struct cw_node {
     uint64_t id; // grows with each node, is never reused, and is the same in clones
@@ -28,7 +25,7 @@ struct cw_graph {
     cw_context *context; // owned
     uint64_t id, source; // the second is the id of the graph that this is a copy of, or 0
     cw_graph *parent, *root;
-    pthread_mutex_t lock;
+    cw_lock lock;
 
     CUgraph handle;  // NULL once closed
     cw_vector nodes; // pointers, by id
@@ -42,8 +39,8 @@ struct cw_graph {
     size_t noted;
     uint64_t edited;
 
-    cw_capture *capture; // while it is being recorded
-    cw_replay *replay;   // once it has been instantiated
+    cw_capture *capture;       // while it is being recorded
+    cw_executable *executable; // once it has been instantiated
 };
 
 #define CW_NODES(list) CW_ITEMS(list, cw_node *)
@@ -72,12 +69,23 @@ cw_node *cw_graph_find_id(const cw_graph *graph, uint64_t id);
 cw_node *cw_graph_find_handle(const cw_graph *graph, CUgraphNode handle);
 size_t cw_graph_position(const cw_graph *graph, const cw_node *node);
 
-// Adds a node after those in the list, and if it `infers`, after what it conflicts with as well.
-// `stream` is the serial of the one that it is captured on, or 0. Changes the list.
-cw_node *cw_graph_add(cw_graph *graph, const cw_node_draft *draft, cw_vector *after, bool infers,
-                      uint64_t stream);
-int cw_graph_update(cw_graph *graph, cw_node *node, const cw_node_draft *draft);
-int cw_graph_remove(cw_graph *graph, cw_node *node);
+// For edit.c. These keep the records in step with changes that it makes in the driver.
+uint64_t cw_graph_next_id(void);
+// Lists a copy of the node, which takes over its child and retains its params.
+cw_node *cw_graph_enlist(cw_graph *graph, const cw_node *value);
+void cw_graph_delist(cw_graph *graph, cw_node *node);
+// Whether cw_graph_find_handle finds it.
+int cw_graph_index_node(cw_graph *graph, cw_node *node);
+void cw_graph_unindex_node(cw_graph *graph, const cw_node *node);
+// Gives the node the handle and child of a successor, which has been indexed.
+void cw_graph_take_place(cw_graph *graph, cw_node *node, const cw_node *successor);
+// The record of a node's embedded graph, which is a copy of `original`, or else foreign.
+cw_graph *cw_graph_embed(cw_graph *parent, CUgraphNode node, const cw_graph *original);
+// Takes NULL.
+void cw_graph_close_child(cw_graph *child);
+
+// Empties `access_map`, which inference fills again as it needs it.
+void cw_graph_forget_accesses(cw_graph *graph);
 // Lists the nodes that another library has recorded, looking from the driver's `first` on.
 int cw_graph_adopt_nodes(cw_graph *graph, size_t first);
 // Notes a change to the edges or operands of existing nodes, which `may_unorder` them.

@@ -3,47 +3,9 @@
 #include <stdlib.h>
 
 #include "core/graph/edges.h"
-#include "core/host/pack.h"
-#include "core/memory/memory.h"
-
-#define HEADER_BYTES (2 * CW_KIB)
-
-// It lies at the start of the buffer, which outlives every launch that uses it.
-typedef struct {
-    cw_pairing side;
-    cw_packing packing;
-} header;
-
-_Static_assert(sizeof(header) <= HEADER_BYTES, "the header must fit before the bytes");
-
-int cw_host_copy_buffer_create(cw_view *buffer, int64_t strides[CW_MAX_DIMS], const cw_view *host,
-                               bool fortran, cw_context *context) {
-    size_t bytes = cw_layout_bytes(&host->layout);
-    *buffer =
-        (cw_view){cw_memory_allocate(CW_MEMORY_PINNED, &context->legacy, HEADER_BYTES + bytes),
-                  HEADER_BYTES, host->layout};
-    if (!buffer->allocation)
-        return -1;
-    cw_layout_dense_strides(&host->layout, fortran, strides);
-    buffer->layout.strides = strides;
-    header *start = (header *)(uintptr_t)buffer->allocation->address;
-    cw_pairing pairing;
-    cw_pairing_init(&pairing, &buffer->layout, host->layout.strides, false);
-    cw_pairing_with_packed(&start->side, &pairing, true);
-    start->packing = (cw_packing){.side = &start->side,
-                                  .strided = (char *)host->offset,
-                                  .buffer = (char *)start + HEADER_BYTES,
-                                  .count = bytes};
-    return 0;
-}
-
-static void fill_buffer(void *start) {
-    cw_pack(&((header *)start)->packing);
-}
-
-static void drain_buffer(void *start) {
-    cw_unpack(&((header *)start)->packing);
-}
+#include "core/graph/edit.h"
+#include "core/graph/host_copy_buffer.h"
+#include "core/graph/plain_nodes.h"
 
 // Stands in for a disabled node's, so that the executable keeps its shape.
 static void do_nothing(void *start) {
@@ -56,9 +18,9 @@ static int interpose(cw_graph *graph, cw_node *node, cw_side side, CUhostFn func
     cw_vector neighbours = {0}, own = {0};
     cw_vector *before = side == CW_DEPENDENCIES ? &neighbours : &own;
     cw_vector *after = side == CW_DEPENDENCIES ? &own : &neighbours;
-    cw_node_draft draft = {.host = {function, (void *)(uintptr_t)buffer->address}};
+    cw_node_draft draft = {.host = {function, (void *)(uintptr_t)buffer->resource.address}};
     cw_node *added = NULL;
-    int status = cw_node_draft_plain(&draft, CU_GRAPH_NODE_TYPE_HOST, NULL, 0) ||
+    int status = cw_node_draft_init(&draft, &cw_host_node_kind, NULL, 0) ||
                  cw_edges_neighbours(graph, node, side, &neighbours) ||
                  cw_vector_append_pointer(&own, node) ||
                  !(added = cw_graph_add(graph, &draft, before, false, 0));
@@ -80,10 +42,12 @@ static int expand(cw_graph *clone, const cw_graph *original) {
         const cw_node_params *params = node->params;
         if ((node->child && expand(node->child, model->child)) ||
             (params && params->source_buffer &&
-             interpose(clone, node, CW_DEPENDENCIES, model->disabled ? do_nothing : fill_buffer,
+             interpose(clone, node, CW_DEPENDENCIES,
+                       model->disabled ? do_nothing : cw_host_copy_buffer_fill,
                        params->source_buffer)) ||
             (params && params->target_buffer &&
-             interpose(clone, node, CW_DEPENDENTS, model->disabled ? do_nothing : drain_buffer,
+             interpose(clone, node, CW_DEPENDENTS,
+                       model->disabled ? do_nothing : cw_host_copy_buffer_drain,
                        params->target_buffer)))
             return -1;
     }

@@ -9,23 +9,22 @@ static const cw_span everything = {0, SIZE_MAX, true}, common_ground = {0, 1, fa
 
 // Addresses, so that two imports of the same memory conflict.
 static cw_span addresses_of(cw_access access) {
-    const cw_allocation *allocation = access.allocation;
-    if (!allocation || access.span.begin == access.span.end)
+    const cw_resource *resource = access.resource;
+    if (!resource || access.span.begin == access.span.end)
         return access.span;
-    if (allocation->address)
-        return (cw_span){allocation->address + access.span.begin,
-                         allocation->address + access.span.end, access.span.writes};
-    // A module has no address, so its record's stands for it. Kernels that were added before a
-    // global was fetched count as reading it, so a view of one must count as written.
-    bool is_part = access.span.end - access.span.begin < allocation->size;
-    return (cw_span){(uintptr_t)allocation, (uintptr_t)allocation + 1,
-                     access.span.writes || is_part};
+    if (resource->address)
+        return (cw_span){resource->address + access.span.begin, resource->address + access.span.end,
+                         access.span.writes};
+    // What is no memory, such as a module, has its record's address stand for it. Kernels that were
+    // added before a variable was fetched count as reading it, so a view of one counts as written.
+    bool is_part = access.span.end != SIZE_MAX;
+    return (cw_span){(uintptr_t)resource, (uintptr_t)resource + 1, access.span.writes || is_part};
 }
 
 // Whether it may do things that its operands don't show.
 static bool is_opaque(const cw_node *node) {
     if (!node->params ||
-        (node->params->is_barrier && node->params->type != CU_GRAPH_NODE_TYPE_EMPTY))
+        (node->params->is_barrier && node->params->kind->type != CU_GRAPH_NODE_TYPE_EMPTY))
         return true;
     for (size_t i = 0; node->child && i < node->child->nodes.count; i++)
         if (is_opaque(CW_NODES(&node->child->nodes)[i]))
@@ -75,11 +74,6 @@ static int add_all(cw_access_map *access_map, const cw_vector *spans, cw_node *n
     return 0;
 }
 
-void cw_infer_forget(cw_graph *graph) {
-    cw_access_map_clear(&graph->access_map);
-    graph->noted = 0;
-}
-
 // Whether the node is known to follow all older ones that it conflicts with.
 static bool is_intact(const cw_graph *graph, const cw_node *node) {
     return node->inferred && node->id > graph->edited;
@@ -91,7 +85,7 @@ static int note_next(cw_graph *graph) {
     int status = list_spans(graph, node, &spans) ||
                  add_all(&graph->access_map, &spans, node, is_intact(graph, node));
     if (status)
-        cw_infer_forget(graph);
+        cw_graph_forget_accesses(graph);
     free(spans.items);
     return status ? -1 : 0;
 }
@@ -140,6 +134,7 @@ static int compare_ids(const void *left, const void *right) {
 }
 
 int cw_infer_dependencies(cw_graph *graph, const cw_node *node, cw_vector *after) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
     cw_vector spans = {0}, found = {0};
     int status = catch_up(graph) || list_spans(graph, node, &spans) ||
                  find_all(&graph->access_map, &spans, &found) || thin_out(graph, node, &found);
@@ -219,6 +214,7 @@ static int check_own_nodes(cw_graph *graph, bool takes_shortcut) {
 }
 
 int cw_infer_check(cw_graph *graph) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         cw_graph *child = CW_NODES(&graph->nodes)[i]->child;
         if (child && cw_infer_check(child))

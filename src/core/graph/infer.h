@@ -6,8 +6,6 @@
 
 // Adds to the list what a node that is not in the graph yet must follow.
 int cw_infer_dependencies(cw_graph *graph, const cw_node *node, cw_vector *after);
-// Drops what it has noted of the nodes, which it does as it needs them.
-void cw_infer_forget(cw_graph *graph);
 
 // Fails if an inferred node, here or in a child, conflicts with an older one and is not ordered.
 int cw_infer_check(cw_graph *graph);

@@ -2,15 +2,38 @@
 #pragma once
 
 #include "core/launch/builtin.h"
-#include "core/launch/launch.h"
+#include "core/launch/function.h"
+#include "core/memory/allocation.h"
+
+typedef struct cw_graph cw_graph;
+typedef struct cw_node_draft cw_node_draft;
+
+typedef struct {
+    CUcontext context;
+    CUgraph graph;
+    const CUgraphNode *after;
+    size_t after_count;
+} cw_node_place;
+
+// How the driver makes and changes one type of node. All of these need the context entered.
+typedef struct {
+    CUgraphNodeType type;
+    int (*add)(const cw_node_draft *draft, const cw_node_place *place, CUgraphNode *node);
+    // For a node of this kind, where neither has a variant. NULL if there is nothing to set.
+    int (*set)(const cw_node_draft *draft, CUgraphNode node);
+    CUresult (*set_in_executable)(const cw_node_draft *draft, CUcontext context,
+                                  CUgraphExec executable, CUgraphNode node);
+} cw_node_kind;
+
+extern const cw_node_kind cw_empty_node_kind;
 
 // Never changes, so a graph's clones, parents and executables share it.
 typedef struct {
     atomic_size_t refs;
     cw_task teardown;
-    CUgraphNodeType type;
+    const cw_node_kind *kind;
     void *owner;      // the Python objects that it needs, which each graph keeps alive itself
-    bool needs_owner; // while it runs too, since no allocation's record of uses covers them
+    bool needs_owner; // while it runs too, since no resource's history covers them
     bool is_barrier;  // it has no operands to be ordered by
     bool has_variant; // there is more to it than the driver's SetParams calls change
     const char *name; // a kernel's, which the owner keeps; else what it does
@@ -18,12 +41,12 @@ typedef struct {
     size_t bytes;
     const cw_allocation *source_buffer, *target_buffer; // among the accesses, or NULL
     size_t access_count;
-    // Each allocation is held. Without one, the span is the addresses of ordinary host memory.
+    // Each resource is held. Without one, the span is the addresses of ordinary host memory.
     cw_access accesses[];
 } cw_node_params;
 
-// Work that is about to be put in a node. It points into itself, so it is not copied.
-typedef struct {
+// A node that is about to be made. It points into itself, so it is not copied.
+struct cw_node_draft {
     cw_node_params *params; // the caller releases it
     union {
         CUDA_KERNEL_NODE_PARAMS kernel;
@@ -35,18 +58,11 @@ typedef struct {
     };
     cw_builtin_call builtin;
     void *builtin_parameters[2];
-} cw_node_draft;
+};
 
-// Sets only the work, for the types whose parameters the caller fills in.
-int cw_node_draft_plain(cw_node_draft *draft, CUgraphNodeType type, const cw_access *accesses,
-                        size_t count);
-// These three give an empty node if there is nothing to do.
-int cw_node_draft_kernel(cw_node_draft *draft, const cw_launch *launch);
-// The views share no bytes. One without an allocation is host memory, at the address `offset`.
-int cw_node_draft_copy(cw_node_draft *draft, cw_context *context, const cw_view *dst,
-                       const cw_view *src);
-// The item has at most CW_FILL_BYTES.
-int cw_node_draft_fill(cw_node_draft *draft, const cw_view *dst, const void *item);
+// Sets only `params`. The draft must be released even if this fails.
+int cw_node_draft_init(cw_node_draft *draft, const cw_node_kind *kind, const cw_access *accesses,
+                       size_t count);
 
 // These take NULL.
 static inline bool cw_node_params_have_host_copy(const cw_node_params *params) {
@@ -58,12 +74,3 @@ static inline cw_node_params *cw_node_params_retain(cw_node_params *params) {
     return params;
 }
 void cw_node_params_release(cw_node_params *params);
-
-// These need the context entered.
-int cw_node_draft_add(const cw_node_draft *draft, const cw_context *context, CUgraph graph,
-                      const CUgraphNode *after, size_t count, CUgraphNode *node);
-// The node is of the recipe's type, and neither has a variant.
-int cw_node_draft_set(const cw_node_draft *draft, CUgraphNode node);
-// Whether the driver could make the same change in the executable.
-bool cw_node_draft_set_in_executable(const cw_node_draft *draft, const cw_context *context,
-                                     CUgraphExec executable, CUgraphNode node);

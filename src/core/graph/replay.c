@@ -11,60 +11,11 @@
 // Beyond this many separate reads, or writes, of one allocation, the last spans the rest.
 #define MAX_SPANS 4
 
-struct cw_replay {
-    CUgraphExec executable; // NULL if the graph has changed
-    CUgraph expanded;       // if it was instantiated from a clone with relays, that
-    bool knows_nodes;       // it has not been updated from another graph
-    bool is_surveyed;
-    cw_vector accesses; // merged; those of host memory first, then each allocation's together
-    size_t host_count;
-    cw_vector owners;
-    // The driver orders an executable's launches, and this orders those of the next after them.
-    cw_stream_point *latest;
-    bool is_new;
-};
-
-static void drop_executable(cw_replay *replay) {
-    if (replay->executable)
-        cw_cu.cuGraphExecDestroy(replay->executable);
-    if (replay->expanded)
-        cw_cu.cuGraphDestroy(replay->expanded);
-    replay->executable = NULL;
-    replay->expanded = NULL;
-}
-
-// The handle that the executable knows the node by.
-static int find_original(const cw_replay *replay, const cw_node *node, CUgraphNode *handle) {
-    *handle = node->handle;
-    return replay->expanded
-               ? CW_CALL(cuGraphNodeFindInClone, handle, node->handle, replay->expanded)
-               : 0;
-}
-
-static int switch_node(const cw_replay *replay, const cw_node *node, bool enabled) {
+static int switch_node(const cw_executable *executable, const cw_node *node, bool enabled) {
     CUgraphNode handle = NULL;
-    return find_original(replay, node, &handle)
+    return cw_executable_find_node(executable, node->handle, &handle)
                ? -1
-               : CW_CALL(cuGraphNodeSetEnabled, replay->executable, handle, enabled);
-}
-
-void cw_replay_expire(cw_graph *graph) {
-    if (graph->replay) {
-        drop_executable(graph->replay);
-        graph->replay->is_surveyed = false;
-    }
-}
-
-void cw_replay_destroy(cw_graph *graph) {
-    cw_replay *replay = graph->replay;
-    if (!replay)
-        return;
-    drop_executable(replay);
-    cw_point_release(replay->latest);
-    free(replay->accesses.items);
-    free(replay->owners.items);
-    free(replay);
-    graph->replay = NULL;
+               : CW_CALL(cuGraphNodeSetEnabled, executable->handle, handle, enabled);
 }
 
 // An update can turn a disabled node into an empty one, which needs no disabling.
@@ -74,67 +25,67 @@ static bool can_be_disabled(CUgraphNodeType type) {
 }
 
 int cw_replay_instantiate(cw_graph *graph) {
-    if (!graph->replay && !(graph->replay = calloc(1, sizeof *graph->replay)))
+    CW_ASSERT_LOCKED(&graph->root->lock);
+    if (!graph->executable && !(graph->executable = calloc(1, sizeof *graph->executable)))
         return CW_FAIL_NO_MEMORY();
-    cw_replay *replay = graph->replay;
-    if (replay->executable)
+    cw_executable *executable = graph->executable;
+    if (executable->handle)
         return 0;
     cw_graph *expanded = NULL;
     if (cw_host_copy_nodes_insert(graph, &expanded))
         return -1;
     // Only the driver's part is kept, since the rest would hold arrays that updates replace.
     if (expanded) {
-        replay->expanded = expanded->handle;
+        executable->expanded = expanded->handle;
         expanded->handle = NULL;
         cw_graph_release(expanded);
     }
-    CUgraphExec executable = NULL;
-    int status = CW_CALL(cuGraphInstantiateWithFlags, &executable,
-                         expanded ? replay->expanded : graph->handle, 0);
-    replay->executable = status ? NULL : executable;
-    replay->knows_nodes = replay->is_new = true;
+    CUgraphExec handle = NULL;
+    int status = CW_CALL(cuGraphInstantiateWithFlags, &handle,
+                         expanded ? executable->expanded : graph->handle, 0);
+    executable->handle = status ? NULL : handle;
+    executable->knows_nodes = executable->is_new = true;
     for (size_t i = 0; status == 0 && i < graph->nodes.count; i++) {
         const cw_node *node = CW_NODES(&graph->nodes)[i];
-        if (node->disabled && (!node->params || can_be_disabled(node->params->type)))
-            status = switch_node(replay, node, false);
+        if (node->disabled && (!node->params || can_be_disabled(node->params->kind->type)))
+            status = switch_node(executable, node, false);
     }
     if (status)
-        drop_executable(replay);
+        cw_executable_drop(executable);
     return status;
 }
 
 static int compare_accesses(const void *left, const void *right) {
     const cw_access *a = left, *b = right;
-    if (a->allocation != b->allocation)
-        return (uintptr_t)a->allocation > (uintptr_t)b->allocation ? 1 : -1;
+    if (a->resource != b->resource)
+        return (uintptr_t)a->resource > (uintptr_t)b->resource ? 1 : -1;
     if (a->span.writes != b->span.writes)
         return a->span.writes - b->span.writes;
     return (a->span.begin > b->span.begin) - (a->span.begin < b->span.begin);
 }
 
-static void merge_accesses(cw_replay *replay) {
-    cw_access *accesses = CW_ITEMS(&replay->accesses, cw_access), *last = NULL;
+static void merge_accesses(cw_executable *executable) {
+    cw_access *accesses = CW_ITEMS(&executable->accesses, cw_access), *last = NULL;
     size_t kept = 0, alike = 0;
-    if (replay->accesses.count)
-        qsort(accesses, replay->accesses.count, sizeof *accesses, compare_accesses);
-    replay->host_count = 0;
-    for (size_t i = 0; i < replay->accesses.count; i++) {
+    if (executable->accesses.count)
+        qsort(accesses, executable->accesses.count, sizeof *accesses, compare_accesses);
+    executable->host_count = 0;
+    for (size_t i = 0; i < executable->accesses.count; i++) {
         cw_access access = accesses[i];
         if (access.span.begin == access.span.end)
             continue;
-        if (!last || last->allocation != access.allocation ||
-            last->span.writes != access.span.writes)
+        if (!last || last->resource != access.resource || last->span.writes != access.span.writes)
             alike = 0;
         if (alike &&
-            (access.span.begin <= last->span.end || (access.allocation && alike == MAX_SPANS))) {
+            (access.span.begin <= last->span.end || (access.resource && alike == MAX_SPANS))) {
             last->span.end = CW_MAX(last->span.end, access.span.end);
             continue;
         }
         *(last = &accesses[kept++]) = access;
         alike++;
-        replay->host_count += !access.allocation;
+        executable->host_count += !access.resource;
     }
-    replay->accesses.count = kept;
+    executable->accesses.count = kept;
 }
 
 static int gather_owners(const cw_graph *graph, cw_vector *owners) {
@@ -149,75 +100,64 @@ static int gather_owners(const cw_graph *graph, cw_vector *owners) {
 }
 
 static int survey(cw_graph *graph) {
-    cw_replay *replay = graph->replay;
-    replay->accesses.count = replay->owners.count = 0;
-    if (cw_infer_check(graph) || gather_owners(graph, &replay->owners))
+    cw_executable *executable = graph->executable;
+    executable->accesses.count = executable->owners.count = 0;
+    if (cw_infer_check(graph) || gather_owners(graph, &executable->owners))
         return -1;
     for (size_t i = 0; i < graph->nodes.count; i++)
-        if (cw_node_gather(CW_NODES(&graph->nodes)[i], &replay->accesses))
+        if (cw_node_gather(CW_NODES(&graph->nodes)[i], &executable->accesses))
             return -1;
-    merge_accesses(replay);
-    replay->is_surveyed = true;
+    merge_accesses(executable);
+    executable->is_surveyed = true;
     return 0;
 }
 
-static int queue(cw_replay *replay, cw_stream *stream) {
-    if (replay->is_new && replay->latest && cw_point_precede(stream, replay->latest))
+static int queue(cw_executable *executable, cw_stream *stream) {
+    if (executable->is_new && executable->latest && cw_point_precede(stream, executable->latest))
         return -1;
-    if (CW_CALL(cuGraphLaunch, replay->executable, stream->handle))
+    if (CW_CALL(cuGraphLaunch, executable->handle, stream->handle))
         return -1;
-    replay->is_new = false;
+    executable->is_new = false;
     return 0;
 }
 
 int cw_replay_launch(cw_graph *graph, cw_stream *stream) {
-    if (cw_replay_instantiate(graph) || (!graph->replay->is_surveyed && survey(graph)))
+    CW_ASSERT_LOCKED(&graph->root->lock);
+    if (cw_replay_instantiate(graph) || (!graph->executable->is_surveyed && survey(graph)))
         return -1;
-    cw_replay *replay = graph->replay;
-    cw_access *accesses = CW_ITEMS(&replay->accesses, cw_access);
-    for (size_t i = 0; i < replay->accesses.count; i++) {
-        const cw_allocation *allocation = accesses[i].allocation;
-        if (!allocation && cw_pending_join(&(cw_footprint){.host = accesses[i].span}))
+    cw_executable *executable = graph->executable;
+    cw_access *accesses = CW_ITEMS(&executable->accesses, cw_access);
+    for (size_t i = 0; i < executable->accesses.count; i++) {
+        const cw_resource *resource = accesses[i].resource;
+        if (!resource && cw_pending_join(&(cw_footprint){.host = accesses[i].span}))
             return -1;
-        // A module's globals may have been fetched since its kernels were added.
-        if (allocation && allocation->size == SIZE_MAX)
-            accesses[i].span.writes |= allocation->exported;
+        // A module's variables may have been fetched since its kernels were added.
+        if (resource)
+            accesses[i].span.writes |= resource->every_use_writes;
     }
     cw_op op = {.stream = stream,
-                .accesses = accesses ? accesses + replay->host_count : NULL,
-                .access_count = replay->accesses.count - replay->host_count,
+                .accesses = accesses ? accesses + executable->host_count : NULL,
+                .access_count = executable->accesses.count - executable->host_count,
                 .is_grouped = true,
                 .unrecordable = "the launch of an instantiated graph",
                 .wants_point = true};
-    if (cw_op_begin(&op) || cw_op_end(&op, queue(replay, stream)))
+    if (cw_op_begin(&op) || cw_op_end(&op, queue(executable, stream)))
         return -1;
-    cw_point_release(replay->latest);
-    replay->latest = op.point;
-    return replay->owners.count != 0;
+    cw_point_release(executable->latest);
+    executable->latest = op.point;
+    return executable->owners.count != 0;
 }
 
 const cw_vector *cw_replay_owners(const cw_graph *graph) {
-    return &graph->replay->owners;
+    return &graph->executable->owners;
 }
 
 void cw_replay_wait(const cw_graph *graph) {
-    cw_cu.cuEventSynchronize(graph->replay->latest->event);
-}
-
-void cw_replay_update_node(cw_graph *graph, const cw_node *node, const cw_node_draft *draft,
-                           bool touches_the_same) {
-    cw_replay *replay = graph->replay;
-    if (!replay)
-        return;
-    replay->is_surveyed &= touches_the_same;
-    CUgraphNode handle = NULL;
-    if (replay->executable &&
-        !(replay->knows_nodes && find_original(replay, node, &handle) == 0 &&
-          cw_node_draft_set_in_executable(draft, graph->context, replay->executable, handle)))
-        drop_executable(replay);
+    cw_cu.cuEventSynchronize(graph->executable->latest->event);
 }
 
 int cw_replay_set_enabled(cw_graph *graph, cw_node *node, bool enabled) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     if (CW_CALL(cuGraphNodeGetType, node->handle, &type))
         return -1;
@@ -227,10 +167,10 @@ int cw_replay_set_enabled(cw_graph *graph, cw_node *node, bool enabled) {
         return CW_FAIL(CW_ERROR_VALUE,
                        "only kernel, memcpy and memset nodes can be enabled or disabled, not %s",
                        cw_node_describe(graph, node).text);
-    cw_replay *replay = graph->replay;
-    if (!replay->knows_nodes || cw_node_params_have_host_copy(node->params))
-        drop_executable(replay);
-    if (replay->executable && !has_nothing_to_do && switch_node(replay, node, enabled))
+    cw_executable *executable = graph->executable;
+    if (!executable->knows_nodes || cw_node_params_have_host_copy(node->params))
+        cw_executable_drop(executable);
+    if (executable->handle && !has_nothing_to_do && switch_node(executable, node, enabled))
         return -1;
     node->disabled = !enabled;
     return 0;
@@ -262,32 +202,33 @@ static void explain_refusal(const cw_graph *graph, const cw_graph *successor,
 }
 
 int cw_replay_update_from(cw_graph *graph, cw_graph *successor) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
     cw_graph *expanded = NULL;
     if (cw_replay_instantiate(graph) || cw_host_copy_nodes_insert(successor, &expanded))
         return -1;
     const cw_graph *offered = expanded ? expanded : successor;
     CUgraphExecUpdateResultInfo info = {0};
-    int status = CW_CALL(cuGraphExecUpdate, graph->replay->executable, offered->handle, &info);
+    int status = CW_CALL(cuGraphExecUpdate, graph->executable->handle, offered->handle, &info);
     if (status && cw_error_last()->code == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE)
         explain_refusal(graph, successor, offered, &info);
     cw_graph_release(expanded);
     // It may have been changed in part.
     if (status)
-        drop_executable(graph->replay);
+        cw_executable_drop(graph->executable);
     // The driver goes by the order in which nodes and edges were made, which replacing a node
-    // changes, and it counts the relays' nodes. Neither is the caller's doing.
+    // changes, and it counts the host nodes of copies. Neither is the caller's doing.
     bool seems_reshaped = info.result == CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED ||
                           info.result == CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
     if (status && !(seems_reshaped && cw_edges_match(graph, successor) == 1))
         return -1;
-    cw_replay *replay = successor->replay = graph->replay;
-    graph->replay = NULL;
-    replay->knows_nodes = replay->is_surveyed = false;
+    cw_executable *executable = successor->executable = graph->executable;
+    graph->executable = NULL;
+    executable->knows_nodes = executable->is_surveyed = false;
     for (size_t i = 0; i < CW_MIN(graph->nodes.count, successor->nodes.count); i++) {
         // The driver does not say how it paired the nodes, so this goes by position.
         if (CW_NODES(&graph->nodes)[i]->disabled) {
             CW_NODES(&successor->nodes)[i]->disabled = true;
-            drop_executable(replay);
+            cw_executable_drop(executable);
         }
     }
     return 0;

@@ -6,19 +6,13 @@
 
 // Makes the executable, unless it is up to date.
 int cw_replay_instantiate(cw_graph *graph);
-// Orders it as any other operation. Gives 1 if the owners of some works must outlive the launch.
+// Orders it as any other operation. Gives 1 if the owners of some nodes must outlive the launch.
 int cw_replay_launch(cw_graph *graph, cw_stream *stream);
 // The list of those owners, after a launch. Does not block.
 const cw_vector *cw_replay_owners(const cw_graph *graph);
 // Waits for the latest launch, whatever signals come.
 void cw_replay_wait(const cw_graph *graph);
 
-// Drops the executable, since the graph has changed.
-void cw_replay_expire(cw_graph *graph);
-void cw_replay_destroy(cw_graph *graph);
-// Makes the executable follow a change of one node's parameters.
-void cw_replay_update_node(cw_graph *graph, const cw_node *node, const cw_node_draft *draft,
-                           bool touches_the_same);
 int cw_replay_set_enabled(cw_graph *graph, cw_node *node, bool enabled);
 // Gives the executable the parameters of `heir`, which no other thread can reach, and moves it
 // there. Fails with the driver's reason if their shapes differ.

@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/base/cleanup.h"
+#include "core/base/list.h"
+#include "core/base/lock.h"
 #include "core/base/runtime.h"
-#include "core/base/task_queue.h"
 #include "core/host/pinned.h"
 #include "sys/machine.h"
 
@@ -21,7 +23,7 @@ typedef struct {
     cw_task teardown;
 } block;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cw_lock lock = CW_LOCK(CW_RANK_PAGE_CACHE);
 static cw_link kept = {&kept, &kept}; // oldest first
 static size_t kept_blocks, kept_bytes;
 static atomic_size_t pinned_bytes, known_cap;
@@ -70,9 +72,9 @@ static block *unkeep(cw_link *link) {
 
 static void keep_at_most(size_t blocks, size_t bytes) {
     for (;;) {
-        pthread_mutex_lock(&lock);
+        cw_lock_take(&lock);
         block *oldest = kept_blocks > blocks || kept_bytes > bytes ? unkeep(kept.next) : NULL;
-        pthread_mutex_unlock(&lock);
+        cw_lock_release(&lock);
         if (!oldest)
             return;
         release(oldest);
@@ -81,13 +83,13 @@ static void keep_at_most(size_t blocks, size_t bytes) {
 
 static block *take_kept(size_t size) {
     block *found = NULL;
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     for (cw_link *link = kept.prev; !found && link != &kept; link = link->prev) {
         size_t capacity = CW_CONTAINER(link, block, link)->capacity;
         if (capacity >= size && capacity - size <= size / 4)
             found = unkeep(link);
     }
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     return found;
 }
 
@@ -114,11 +116,11 @@ void cw_page_cache_free(void *pages) {
         release(header);
         return;
     }
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     cw_link_append(&kept, &header->link);
     kept_blocks++;
     kept_bytes += header->capacity;
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     keep_at_most(MAX_KEPT_BLOCKS, cap());
 }
 

@@ -11,5 +11,5 @@ size_t cw_page_cache_capacity(const void *pages);
 
 // Failing to pin only costs speed.
 void cw_page_cache_pin_if_recycled(void *pages, const cw_context *user);
-// Releases the blocks that are kept; pinned ones go by way of the janitor.
+// Releases the blocks that are kept; pinned ones go by way of the clean-up thread.
 void cw_page_cache_trim(void);

@@ -1,23 +1,23 @@
 #include "core/host/pinned.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/base/address_map.h"
 #include "core/base/runtime.h"
 #include "core/order/context.h"
 
 #define HUGE_PAGE (2 * CW_MIB)
 
 typedef struct {
-    uintptr_t begin, end;
+    cw_address_range range;
     // Before Linux 5.9, a write after a fork moves the process off the page that the GPU sees.
     unsigned forks;
 } registration;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *registrations;
+static cw_lock lock = CW_LOCK(CW_RANK_PINNED_RANGES);
+static cw_address_map registrations;
 
 char *cw_host_map(size_t size, size_t header) {
     size_t page = (size_t)getpagesize();
@@ -40,20 +40,23 @@ char *cw_host_map(size_t size, size_t header) {
     return start;
 }
 
-// Ranges that overlap are equal, and registrations never overlap.
-static int compare(const void *left, const void *right) {
-    const registration *a = left, *b = right;
-    return (a->begin >= b->end) - (b->begin >= a->end);
+void cw_pinned_forget(void *start) {
+    cw_lock_take(&lock);
+    cw_address_range *found = cw_address_map_find(&registrations, (uintptr_t)start);
+    if (found)
+        cw_address_map_remove(&registrations, found);
+    cw_lock_release(&lock);
+    free(found);
 }
 
-void cw_pinned_forget(void *start) {
-    registration key = {.begin = (uintptr_t)start, .end = (uintptr_t)start + 1};
-    pthread_mutex_lock(&lock);
-    registration **found = (registration **)tfind(&key, &registrations, compare);
-    registration *entry = found ? *found : NULL;
-    tdelete(&key, &registrations, compare);
-    pthread_mutex_unlock(&lock);
-    free(entry);
+bool cw_pinned_covers(const void *start, size_t size) {
+    cw_lock_take(&lock);
+    const registration *found =
+        (registration *)cw_address_map_find(&registrations, (uintptr_t)start);
+    bool covers =
+        found && (uintptr_t)start + size <= found->range.end && found->forks == cw_runtime_forks();
+    cw_lock_release(&lock);
+    return covers;
 }
 
 // Without an entry the memory is merely staged like any other, so failure needs no report.
@@ -61,12 +64,11 @@ static void remember(void *start, size_t size) {
     registration *entry = malloc(sizeof *entry);
     if (!entry)
         return;
-    *entry = (registration){(uintptr_t)start, (uintptr_t)start + size, cw_runtime_forks()};
-    pthread_mutex_lock(&lock);
-    registration **stored = (registration **)tsearch(entry, &registrations, compare);
-    if (!stored || *stored != entry)
+    *entry = (registration){{(uintptr_t)start, (uintptr_t)start + size}, cw_runtime_forks()};
+    cw_lock_take(&lock);
+    if (cw_address_map_insert(&registrations, &entry->range) != 1)
         free(entry);
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
 }
 
 static cw_context *pin(void *start, size_t size, const cw_context *user, unsigned flags) {
@@ -99,16 +101,6 @@ int cw_pinned_unregister(void *start, cw_context *owner) {
     int status = CW_CALL(cuMemHostUnregister, start);
     cw_context_leave(&entry);
     return status;
-}
-
-bool cw_pinned_covers(const void *start, size_t size) {
-    registration key = {.begin = (uintptr_t)start, .end = (uintptr_t)start + 1};
-    pthread_mutex_lock(&lock);
-    registration **found = (registration **)tfind(&key, &registrations, compare);
-    bool covers =
-        found && key.begin + size <= (*found)->end && (*found)->forks == cw_runtime_forks();
-    pthread_mutex_unlock(&lock);
-    return covers;
 }
 
 int cw_pinned_buffer_create_inherited(cw_pinned_buffer *buffer, size_t size,

@@ -1,7 +1,7 @@
 // Ordering at the moment when memory passes between cudawrap and another library.
 #pragma once
 
-#include "core/memory/allocation.h"
+#include "core/base/types.h"
 
 // A handle is a pointer, which the driver follows unchecked, unless it names a default stream.
 static inline bool cw_stream_handle_is_plausible(long long handle) {

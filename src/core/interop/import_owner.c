@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "core/order/context.h"
+#include "core/base/cleanup.h"
+#include "core/order/access_wait.h"
 #include "core/order/pending_transfer.h"
+#include "core/order/resource.h"
 
 #define BATCH 64
-// Each launch on another library's array ends a lease. Gathering them for this long spares the
-// launching thread the start of a janitor, and a contest for the GIL, at each one.
+// Each launch on another library's array ends an import. Gathering them for this long spares the
+// launching thread the start of a clean-up thread, and a contest for the GIL, at each one.
 #define GATHER_NS 300000
 
 struct cw_import_owner {
@@ -16,29 +18,30 @@ struct cw_import_owner {
     cw_access bytes;
     void *owner;
     cw_owners_release release;
-    unsigned holds_before; // the allocation's `holds_taken` when the lease began
-    // The work that was unfinished when it ended. Later work on the bytes has its own lease.
+    unsigned holds_before; // the allocation's `holds_taken` when the import began
+    // The work that was unfinished when it ended. Later work on the bytes has its own import.
     cw_stream_point **points;
     size_t point_count;
     bool points_unknown; // noting them failed, so all work on the bytes is waited for
     cw_link link;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cw_lock lock = CW_LOCK(CW_RANK_ENDED_IMPORTS);
 static cw_link ended = {&ended, &ended}; // oldest first
 
 static void destroy(cw_import_owner *import) {
     for (size_t i = 0; i < import->point_count; i++)
         cw_point_release(import->points[i]);
     free((void *)import->points);
-    cw_allocation_release(import->bytes.allocation);
+    cw_resource_release(import->bytes.resource);
     free(import);
 }
 
 // Needs the context entered and locked.
 static int note_unfinished(cw_import_owner *import) {
-    cw_context *context = import->bytes.allocation->context;
-    cw_history *history = &import->bytes.allocation->history;
+    CW_ASSERT_LOCKED(&import->bytes.resource->context->lock);
+    cw_context *context = import->bytes.resource->context;
+    cw_history *history = &import->bytes.resource->history;
     cw_stream_point *newest = NULL;
     int status = cw_history_find_unfinished(history, import->bytes.span, context, &newest);
     if (!newest)
@@ -66,7 +69,7 @@ static bool awaits_transfer(const cw_import_owner *import) {
 
 static bool is_ready(const cw_import_owner *import) {
     cw_entry entry;
-    if (import->points_unknown || cw_context_enter(import->bytes.allocation->context, &entry))
+    if (import->points_unknown || cw_context_enter(import->bytes.resource->context, &entry))
         return false;
     bool ready = !awaits_transfer(import);
     for (size_t i = 0; ready && i < import->point_count; i++)
@@ -80,12 +83,12 @@ static bool wait_until_ready(const cw_import_owner *import) {
     cw_footprint footprint = footprint_of(import);
     int status = import->points_unknown ? -1 : cw_pending_join(&footprint);
     for (size_t i = 0; status == 0 && i < import->point_count; i++)
-        status = cw_point_wait_in(import->bytes.allocation->context, import->points[i]);
+        status = cw_point_wait_in(import->bytes.resource->context, import->points[i]);
     return status == 0 || cw_access_wait(import->bytes) == 0 ||
            cw_driver_is_fatal(cw_error_last()->code);
 }
 
-// Waits for the oldest lease, and releases it with those behind it that are ready too.
+// Waits for the oldest import, and releases it with those behind it that are ready too.
 static void release_batch(cw_link *imports) {
     void *owners[BATCH];
     size_t count = 0;
@@ -106,40 +109,40 @@ static void collect(cw_task *task) {
     (void)task;
     nanosleep(&(struct timespec){.tv_nsec = GATHER_NS}, NULL);
     cw_link imports;
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     cw_link_append(&ended, &imports);
     cw_link_remove(&ended);
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     while (!cw_link_is_alone(&imports))
         release_batch(&imports);
 }
 
 static void leave_to_cleanup(cw_import_owner *import) {
     static cw_task collection = {.run = collect};
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     if (cw_link_is_alone(&ended))
         cw_cleanup_defer(&collection);
     cw_link_append(&ended, &import->link);
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
 }
 
-// Gives 1 if a graph or a texture that was made meanwhile may hold these very bytes. The lease then
-// ends again when the holds do.
+// Gives 1 if a graph or a texture that was made meanwhile may hold these very bytes. The import
+// then ends again when the holds do.
 static int survey(cw_import_owner *import) {
-    cw_allocation *allocation = import->bytes.allocation;
-    cw_context *context = allocation->context;
+    cw_resource *resource = import->bytes.resource;
+    cw_context *context = resource->context;
     cw_entry entry;
     if (cw_context_enter(context, &entry))
         return -1;
-    pthread_mutex_lock(&context->lock);
+    cw_lock_take(&context->lock);
     int state = 1;
-    if (allocation->holds && allocation->holds_taken != import->holds_before) {
-        import->task.next = allocation->after_holds;
-        allocation->after_holds = &import->task;
+    if (resource->holds && resource->holds_taken != import->holds_before) {
+        import->task.next = resource->after_holds;
+        resource->after_holds = &import->task;
     } else {
         state = note_unfinished(import);
     }
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_release(&context->lock);
     cw_context_leave(&entry);
     return state;
 }
@@ -164,12 +167,11 @@ cw_import_owner *cw_import_owner_create(cw_access bytes, void *owner, cw_owners_
         (void)CW_FAIL_NO_MEMORY();
         return NULL;
     }
-    *import =
-        (cw_import_owner){.task.run = end,
-                          .bytes = bytes,
-                          .owner = owner,
-                          .release = release,
-                          .holds_before = cw_allocation_retain(bytes.allocation)->holds_taken};
+    *import = (cw_import_owner){.task.run = end,
+                                .bytes = bytes,
+                                .owner = owner,
+                                .release = release,
+                                .holds_before = cw_resource_retain(bytes.resource)->holds_taken};
     import->bytes.span.writes = true;
     return import;
 }

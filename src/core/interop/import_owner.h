@@ -1,7 +1,7 @@
-// A lease keeps the owner of imported bytes until the work that was queued on them has finished.
+// Keeps the owner of imported bytes until the work that was queued on them has finished.
 #pragma once
 
-#include "core/memory/allocation.h"
+#include "core/base/types.h"
 
 typedef struct cw_import_owner cw_import_owner;
 // Takes several owners at once, since it has to take the GIL. Runs on any thread, with no lock.

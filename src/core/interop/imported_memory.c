@@ -2,87 +2,51 @@
 
 #include <search.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *own, *foreign;
-
-// Ranges that overlap are equal, and cudawrap's own never overlap.
-static int compare_own(const void *left, const void *right) {
-    const cw_allocation *a = left, *b = right;
-    return (a->address >= b->address + b->size) - (b->address >= a->address + a->size);
-}
+static cw_lock lock = CW_LOCK(CW_RANK_IMPORTED_ADDRESSES);
+static void *records;
 
 // A record may outlive its range, and then overlap a later one.
-static int compare_foreign(const void *left, const void *right) {
+static int compare(const void *left, const void *right) {
     const cw_allocation *a = left, *b = right;
-    const uintptr_t keys[][2] = {{a->address, b->address},
+    const uintptr_t keys[][2] = {{a->resource.address, b->resource.address},
                                  {a->size, b->size},
                                  {a->memory, b->memory},
-                                 {(uintptr_t)a->context, (uintptr_t)b->context}};
+                                 {(uintptr_t)a->resource.context, (uintptr_t)b->resource.context}};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1] ? -1 : 1;
     return 0;
 }
 
-int cw_addresses_list(cw_allocation *allocation) {
-    // A module stands for its globals, wherever they are, and so has no range.
-    if (allocation->listed || allocation->foreign || !allocation->size || !allocation->address)
-        return 0;
-    pthread_mutex_lock(&lock);
-    cw_allocation **stored = (cw_allocation **)tsearch(allocation, &own, compare_own);
-    allocation->listed = stored && *stored == allocation;
-    pthread_mutex_unlock(&lock);
-    return stored ? 0 : CW_FAIL_NO_MEMORY();
+static void dispose(cw_resource *resource) {
+    cw_lock_take(&lock);
+    void **stored = (void **)tfind(resource, &records, compare);
+    // A later record of the range may have taken its place.
+    if (stored && *stored == resource)
+        tdelete(resource, &records, compare);
+    cw_lock_release(&lock);
+    cw_resource_destroy(resource);
 }
 
-void cw_addresses_unlist(cw_allocation *allocation) {
-    if (!allocation->listed)
-        return;
-    pthread_mutex_lock(&lock);
-    if (atomic_exchange(&allocation->listed, false))
-        tdelete(allocation, allocation->foreign ? &foreign : &own,
-                allocation->foreign ? compare_foreign : compare_own);
-    pthread_mutex_unlock(&lock);
-}
+static const cw_resource_kind kind = {.dispose = dispose};
 
-cw_allocation *cw_addresses_find(CUdeviceptr address) {
-    const cw_allocation key = {.address = address, .size = 1};
-    pthread_mutex_lock(&lock);
-    cw_allocation **stored = (cw_allocation **)tfind(&key, &own, compare_own);
-    cw_allocation *found = stored && cw_refs_revive(&(*stored)->refs) ? *stored : NULL;
-    pthread_mutex_unlock(&lock);
-    return found;
-}
-
-static void release_nothing(CUdeviceptr address, void *owner) {
-    (void)address;
-    (void)owner;
-}
-
-cw_allocation *cw_addresses_share(cw_context *context, cw_memory memory, CUdeviceptr start,
-                                  size_t size) {
-    static const cw_lender other_library = {release_nothing, false};
+cw_allocation *cw_imported_memory_share(cw_context *context, cw_memory memory, CUdeviceptr start,
+                                        size_t size) {
     const cw_allocation key = {
-        .context = context, .memory = memory, .address = start, .size = size};
-    pthread_mutex_lock(&lock);
-    cw_allocation **stored = (cw_allocation **)tfind(&key, &foreign, compare_foreign);
-    bool is_known = stored && cw_refs_revive(&(*stored)->refs);
-    cw_allocation *shared =
-        is_known ? *stored
-                 : cw_allocation_adopt(context, memory, start, size, &other_library, NULL);
-    if (shared && !is_known) {
-        shared->foreign = true;
+        .resource = {.context = context, .address = start}, .memory = memory, .size = size};
+    cw_lock_take(&lock);
+    cw_allocation **stored = (cw_allocation **)tfind(&key, &records, compare);
+    cw_allocation *shared = stored && cw_refs_revive(&(*stored)->resource.refs) ? *stored : NULL;
+    if (!shared && (shared = cw_allocation_new(&kind, context, memory, start, size))) {
+        shared->is_imported = true;
         if (stored) {
-            cw_allocation *dying = *stored;
             *stored = shared;
-            dying->listed = false;
+        } else if (!tsearch(shared, &records, compare)) {
+            cw_resource_destroy(&shared->resource);
+            shared = NULL;
+            (void)CW_FAIL_NO_MEMORY();
         }
-        shared->listed = stored || tsearch(shared, &foreign, compare_foreign);
     }
-    pthread_mutex_unlock(&lock);
-    if (!shared || is_known || shared->listed)
-        return shared;
-    cw_allocation_release(shared);
-    (void)CW_FAIL_NO_MEMORY();
-    return NULL;
+    cw_lock_release(&lock);
+    return shared;
 }

@@ -7,7 +7,7 @@
 #include "core/host/pinned.h"
 #include "core/interop/imported_memory.h"
 #include "core/interop/pointer.h"
-#include "core/order/context.h"
+#include "core/order/access_wait.h"
 #include "core/order/pending_transfer.h"
 
 struct cw_pinned_block {
@@ -18,7 +18,7 @@ struct cw_pinned_block {
 };
 
 // Guards the list and the depths.
-static cw_interruptible_lock lock;
+static cw_interruptible_lock lock = {.rank = CW_RANK_PINNED_BLOCKS};
 static cw_link blocks = {&blocks, &blocks};
 
 static int lock_blocks(void) {
@@ -106,9 +106,9 @@ static bool is_cuda_alive(void) {
 static int wait_for_users(const cw_pinned_block *block) {
     cw_span all = {block->addresses.begin, block->addresses.end, true};
     cw_allocation *imported =
-        cw_addresses_share(block->owner, CW_MEMORY_PINNED, all.begin, all.end - all.begin);
+        cw_imported_memory_share(block->owner, CW_MEMORY_PINNED, all.begin, all.end - all.begin);
     int status = !imported || cw_pending_join(&(cw_footprint){.host = all}) ||
-                 cw_access_wait(cw_access_whole(imported, true));
+                 cw_access_wait(cw_allocation_whole(imported, true));
     cw_allocation_release(imported);
     return status && is_cuda_alive() ? -1 : 0;
 }
@@ -116,7 +116,7 @@ static int wait_for_users(const cw_pinned_block *block) {
 int cw_pinned_block_leave(cw_pinned_block *block) {
     if (!block || cw_runtime_is_forked())
         return 0;
-    // The long wait comes before the turn, so that other blocks go on meanwhile.
+    // The long wait comes before the lock, so that other blocks go on meanwhile.
     if (wait_for_users(block) || lock_blocks())
         return -1;
     void *start = (void *)block->addresses.begin;

@@ -1,7 +1,6 @@
 #include "core/interop/pointer.h"
 
 #include "core/interop/imported_memory.h"
-#include "core/order/context.h"
 
 // The first few, which every import needs, are the cheap ones.
 #define IMPORT_ATTRIBUTES 7
@@ -48,11 +47,11 @@ int cw_pointer_query(cw_context *here, CUdeviceptr address, cw_pointer_info *inf
 }
 
 cw_context *cw_pointer_context(CUdeviceptr address, const cw_pointer_info *info) {
-    cw_allocation *own = cw_addresses_find(address);
+    cw_allocation *own = cw_allocation_find(address);
     if (!own)
         return info->context ? cw_context_find(info->context)
                              : cw_context_primary(info->device_ordinal);
-    cw_context *context = cw_context_retain(own->context);
+    cw_context *context = cw_context_retain(own->resource.context);
     cw_allocation_release(own);
     return context;
 }
@@ -73,7 +72,7 @@ int cw_pointer_set_sync_memops(cw_context *here, CUdeviceptr address, bool enabl
     int status = CW_CALL(cuPointerSetAttribute, &(unsigned){enabled},
                          CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, address);
     cw_context_leave(&entry);
-    cw_allocation *own = status ? NULL : cw_addresses_find(address);
+    cw_allocation *own = status ? NULL : cw_allocation_find(address);
     if (own)
         own->syncs_memops = enabled;
     cw_allocation_release(own);
@@ -96,16 +95,17 @@ static cw_allocation *find_foreign(cw_context *here, CUdeviceptr address) {
     cw_context *context =
         memory == CW_MEMORY_PINNED ? cw_context_retain(here) : cw_pointer_context(address, &info);
     cw_allocation *shared =
-        context ? cw_addresses_share(context, memory, info.range_start, info.range_size) : NULL;
+        context ? cw_imported_memory_share(context, memory, info.range_start, info.range_size)
+                : NULL;
     cw_context_release(context);
     return shared;
 }
 
 cw_allocation *cw_pointer_import(cw_context *here, cw_span addresses) {
-    cw_allocation *allocation = cw_addresses_find(addresses.begin);
+    cw_allocation *allocation = cw_allocation_find(addresses.begin);
     if (!allocation && !(allocation = find_foreign(here, addresses.begin)))
         return NULL;
-    CUdeviceptr start = allocation->address;
+    CUdeviceptr start = allocation->resource.address;
     size_t size = allocation->size;
     if (addresses.begin >= start && addresses.end - start <= size)
         return allocation;

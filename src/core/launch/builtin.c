@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/launch/module.h"
-#include "core/order/context.h"
 
 #define MAX_BLOCKS 65536
 #define UNITS_PER_BLOCK ((size_t)4 * CW_KERNEL_THREADS)
@@ -23,12 +22,12 @@ static int load(cw_context *context) {
     CUmodule module = NULL;
     if (cw_module_load_image(context, builtin_ptx, &module))
         return -1;
-    cw_builtins found = {0}, *builtins = &context->builtins;
+    cw_builtins found = {0}, *builtins = context->builtins;
     int status = CW_CALL(cuModuleGetFunction, &found.copy, module, "cw_copy") ||
                  CW_CALL(cuModuleGetFunction, &found.fill, module, "cw_fill") ||
                  CW_CALL(cuModuleGetFunction, &found.transpose, module, "cw_transpose");
     // Two threads may have loaded them at once; the first to get here wins.
-    pthread_mutex_lock(&builtins->lock);
+    cw_lock_take(&builtins->lock);
     bool wins = status == 0 && !builtins->loaded;
     if (wins) {
         builtins->module = module;
@@ -37,7 +36,7 @@ static int load(cw_context *context) {
         builtins->transpose = found.transpose;
         builtins->loaded = true;
     }
-    pthread_mutex_unlock(&builtins->lock);
+    cw_lock_release(&builtins->lock);
     if (!wins)
         cw_cu.cuModuleUnload(module);
     return status ? -1 : 0;
@@ -45,7 +44,7 @@ static int load(cw_context *context) {
 
 int cw_builtins_load(cw_context *context) {
     cw_entry entry;
-    if (context->builtins.loaded)
+    if (context->builtins->loaded)
         return 0;
     if (cw_context_enter(context, &entry))
         return -1;
@@ -57,7 +56,6 @@ int cw_builtins_load(cw_context *context) {
 void cw_builtins_destroy(cw_builtins *builtins) {
     if (builtins->loaded)
         cw_cu.cuModuleUnload(builtins->module);
-    pthread_mutex_destroy(&builtins->lock);
 }
 
 // Describes the packed bytes [first, first + count) in the widest unit that all is aligned to.
@@ -109,9 +107,9 @@ void cw_builtin_plan_copy(cw_builtin_call *call, const cw_context *context,
     describe(&call->walk, pairing, dst, src, 0, pairing->bytes);
     size_t side = CW_TILE_SIDE(call->walk.unit);
     if (arrange_for_tiles(&call->walk, pairing))
-        choose(call, context->builtins.transpose, side * side);
+        choose(call, context->builtins->transpose, side * side);
     else
-        choose(call, context->builtins.copy, UNITS_PER_BLOCK);
+        choose(call, context->builtins->copy, UNITS_PER_BLOCK);
 }
 
 void cw_builtin_plan_fill(cw_builtin_call *call, const cw_context *context, const cw_layout *layout,
@@ -122,7 +120,7 @@ void cw_builtin_plan_fill(cw_builtin_call *call, const cw_context *context, cons
     cw_pairing_init(&pairing, layout, no_strides, false);
     memcpy(call->pattern.bytes, item, layout->itemsize);
     describe(&call->walk, &pairing, dst, 0, 0, pairing.bytes);
-    choose(call, context->builtins.fill, UNITS_PER_BLOCK);
+    choose(call, context->builtins->fill, UNITS_PER_BLOCK);
 }
 
 int cw_builtin_copy(cw_context *context, const cw_pairing *pairing, CUdeviceptr dst,
@@ -139,12 +137,12 @@ int cw_builtin_fill(cw_context *context, const cw_layout *layout, CUdeviceptr ds
     return launch(&call, stream);
 }
 
-int cw_builtin_stage(const cw_copy_plan *plan, char *buffer, size_t first, size_t count,
-                     CUstream stream) {
+int cw_builtin_stage(cw_context *context, const cw_pairing *side, CUdeviceptr device, bool upload,
+                     char *buffer, size_t first, size_t count, CUstream stream) {
     cw_builtin_call call = {0};
     cw_walk *walk = &call.walk;
-    describe(walk, &plan->device_side, (uintptr_t)buffer - first, plan->device, first, count);
-    if (plan->upload) {
+    describe(walk, side, (uintptr_t)buffer - first, device, first, count);
+    if (upload) {
         unsigned long long packed = walk->dst;
         walk->dst = walk->src;
         walk->src = packed;
@@ -152,6 +150,6 @@ int cw_builtin_stage(const cw_copy_plan *plan, char *buffer, size_t first, size_
             walk->axes[i] =
                 (cw_axis){walk->axes[i].extent, walk->axes[i].src_stride, walk->axes[i].dst_stride};
     }
-    choose(&call, plan->context->builtins.copy, UNITS_PER_BLOCK);
+    choose(&call, context->builtins->copy, UNITS_PER_BLOCK);
     return launch(&call, stream);
 }

@@ -1,10 +1,11 @@
 // Launches of the built-in kernels, which ship as PTX and need no compiler.
 #pragma once
 
-#include "core/staging/double_buffer.h"
+#include "core/base/layout.h"
+#include "core/base/lock.h"
 
-typedef struct {
-    pthread_mutex_t lock;
+typedef struct cw_builtins {
+    cw_lock lock;
     atomic_bool loaded;
     CUmodule module;
     CUfunction copy, fill, transpose;
@@ -35,5 +36,5 @@ int cw_builtin_copy(cw_context *context, const cw_pairing *pairing, CUdeviceptr 
 int cw_builtin_fill(cw_context *context, const cw_layout *layout, CUdeviceptr dst, const void *item,
                     CUstream stream);
 // Moves the packed bytes [first, first + count) between a pinned buffer and the device side.
-int cw_builtin_stage(const cw_copy_plan *plan, char *buffer, size_t first, size_t count,
-                     CUstream stream);
+int cw_builtin_stage(cw_context *context, const cw_pairing *side, CUdeviceptr device, bool upload,
+                     char *buffer, size_t first, size_t count, CUstream stream);

@@ -3,15 +3,13 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "core/order/context.h"
-
 #define LARGEST_CLUSTER 16
 
 // A limit that can't be read is not the cause.
 static long long device_limit(const cw_launch *launch, int attribute) {
     int value = INT_MAX;
     cw_cu.cuDeviceGetAttribute(&value, (CUdevice_attribute)attribute,
-                               launch->function->module->context->device);
+                               launch->function->module->resource.context->device);
     return value;
 }
 

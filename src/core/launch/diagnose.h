@@ -1,7 +1,7 @@
 // Explains a refused launch. The driver says only "invalid value", and checking first costs time.
 #pragma once
 
-#include "core/launch/launch.h"
+#include "core/launch/launch_params.h"
 
 // Both need the context entered.
 // Fails if the geometry passes a limit.

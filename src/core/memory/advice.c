@@ -1,19 +1,12 @@
 #include "core/memory/advice.h"
 
 #include "core/order/operation.h"
+#include "core/order/resource.h"
 
 static CUmemLocation place_of(int location) {
     return location == CU_DEVICE_CPU
                ? (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST}
                : (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = location};
-}
-
-static CUdeviceptr start_of(cw_access range) {
-    return range.allocation->address + range.span.begin;
-}
-
-static size_t size_of(cw_access range) {
-    return range.span.end - range.span.begin;
 }
 
 static int explain(int status) {
@@ -24,12 +17,12 @@ static int explain(int status) {
 
 int cw_managed_advise(cw_access range, CUmem_advise advice, int location) {
     cw_op op;
-    cw_access nothing = {.allocation = range.allocation};
+    cw_access nothing = {.resource = range.resource};
     if (cw_op_hold(&op, &nothing))
         return -1;
-    int status = size_of(range) ? CW_CALL(cuMemAdvise, start_of(range), size_of(range), advice,
-                                          place_of(location))
-                                : 0;
+    int status = cw_access_size(range) ? CW_CALL(cuMemAdvise, cw_access_address(range),
+                                                 cw_access_size(range), advice, place_of(location))
+                                       : 0;
     cw_op_abandon(&op);
     return explain(status);
 }
@@ -39,9 +32,10 @@ int cw_managed_prefetch(cw_access range, int location, cw_stream *stream) {
         .stream = stream, .accesses = &range, .access_count = 1, .unrecordable = "a prefetch"};
     if (cw_op_begin(&op))
         return -1;
-    int status = size_of(range) ? CW_CALL(cuMemPrefetchAsync, start_of(range), size_of(range),
-                                          place_of(location), 0, stream->handle)
-                                : 0;
+    int status = cw_access_size(range)
+                     ? CW_CALL(cuMemPrefetchAsync, cw_access_address(range), cw_access_size(range),
+                               place_of(location), 0, stream->handle)
+                     : 0;
     return explain(cw_op_end(&op, status));
 }
 
@@ -61,13 +55,14 @@ int cw_managed_read_attributes(cw_access range, cw_range_attributes *attributes,
     for (size_t i = 0; i < count; i++)
         accessed_by[i] = CU_DEVICE_INVALID;
     cw_op op;
-    cw_access nothing = {.allocation = range.allocation};
+    cw_access nothing = {.resource = range.resource};
     if (cw_op_hold(&op, &nothing))
         return -1;
     int status = 0;
-    for (size_t i = 0; status == 0 && size_of(range) && i < sizeof queries / sizeof *queries; i++)
+    for (size_t i = 0; status == 0 && cw_access_size(range) && i < sizeof queries / sizeof *queries;
+         i++)
         status = CW_CALL(cuMemRangeGetAttribute, queries[i].values, queries[i].count * sizeof(int),
-                         queries[i].name, start_of(range), size_of(range));
+                         queries[i].name, cw_access_address(range), cw_access_size(range));
     cw_op_abandon(&op);
     return status;
 }

@@ -1,7 +1,7 @@
 // Advice and prefetches on managed memory. The driver applies them to whole pages.
 #pragma once
 
-#include "core/memory/allocation.h"
+#include "core/base/types.h"
 
 // A location is a device's ordinal, CU_DEVICE_CPU, or, where none is set, CU_DEVICE_INVALID.
 typedef struct {

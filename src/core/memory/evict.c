@@ -2,7 +2,8 @@
 
 #include "core/base/runtime.h"
 #include "core/host/page_cache.h"
-#include "core/order/context.h"
+#include "core/memory/pool.h"
+#include "core/order/access_wait.h"
 #include "core/staging/staging.h"
 #include "sys/machine.h"
 
@@ -13,7 +14,8 @@
 static atomic_size_t spilled_by_all, default_limit;
 
 size_t cw_evict_host_room(const cw_context *context, size_t leaving) {
-    size_t limit = context->pool.spill_limit, spilled = context->pool.spilled;
+    CW_ASSERT_LOCKED(&context->lock);
+    size_t limit = context->pool->spill_limit, spilled = context->pool->spilled;
     if (limit == CW_DEFAULT_LIMIT) {
         spilled = spilled_by_all;
         if (!spilled || !default_limit)
@@ -24,21 +26,15 @@ size_t cw_evict_host_room(const cw_context *context, size_t leaving) {
 }
 
 void cw_evict_discard_copy(cw_allocation *allocation) {
+    CW_ASSERT_LOCKED(&allocation->resource.context->lock);
     cw_page_cache_free(allocation->spill);
     allocation->spill = NULL;
-    allocation->context->pool.spilled -= allocation->size;
+    allocation->resource.context->pool->spilled -= allocation->size;
     spilled_by_all -= allocation->size;
 }
 
 static bool is_idle(cw_allocation *allocation) {
-    cw_stream_point *point = NULL;
-    bool idle =
-        !allocation->transfers &&
-        cw_history_find_unfinished(&allocation->history, cw_access_whole(allocation, true).span,
-                                   allocation->context, &point) == 0 &&
-        !point;
-    cw_point_release(point);
-    return idle;
+    return !allocation->resource.transfers && cw_resource_is_idle(&allocation->resource);
 }
 
 // Needs the context locked. One that another thread is dropping is the last resort.
@@ -47,8 +43,8 @@ static cw_allocation *choose(cw_pool *pool, size_t host_room) {
     int considered = 0;
     for (cw_link *link = pool->spillable.next;
          link != &pool->spillable && considered < CANDIDATES_CONSIDERED; link = link->next) {
-        cw_allocation *candidate = CW_CONTAINER(link, cw_allocation, link);
-        if (candidate->refs == 0) {
+        cw_allocation *candidate = cw_allocation_of_link(link);
+        if (candidate->resource.refs == 0) {
             dying = candidate;
         } else if (candidate->size <= host_room) {
             // The oldest may have finished since it was asked.
@@ -62,47 +58,48 @@ static cw_allocation *choose(cw_pool *pool, size_t host_room) {
 }
 
 static int copy_whole(cw_allocation *allocation, void *host, bool upload) {
-    cw_copy_plan plan = {.context = allocation->context,
+    cw_copy_plan plan = {.context = allocation->resource.context,
                          .upload = upload,
-                         .device = allocation->address,
+                         .device = allocation->resource.address,
                          .host = host};
     cw_pairing_init_dense(&plan.device_side, allocation->size);
     cw_pairing_init_dense(&plan.host_side, allocation->size);
-    cw_page_cache_pin_if_recycled(host, allocation->context);
+    cw_page_cache_pin_if_recycled(host, allocation->resource.context);
     return cw_staging_run(&plan);
 }
 
 static int move_out(cw_allocation *allocation) {
-    cw_context *context = allocation->context;
+    cw_context *context = allocation->resource.context;
     void *host = NULL;
     bool copied = cw_hooks.warn_of_spill() == 0 &&
-                  cw_access_wait(cw_access_whole(allocation, true)) == 0 &&
+                  cw_access_wait(cw_allocation_whole(allocation, true)) == 0 &&
                   (host = cw_page_cache_allocate(allocation->size)) &&
                   copy_whole(allocation, host, false) == 0;
-    pthread_mutex_lock(&context->lock);
+    cw_lock_take(&context->lock);
     int status = copied ? cw_pool_vacate(allocation) : -1;
     if (status == 0) {
         allocation->spill = host;
-        context->pool.spilled += allocation->size;
+        context->pool->spilled += allocation->size;
         spilled_by_all += allocation->size;
     } else {
         cw_page_cache_free(host);
     }
-    allocation->residence = status ? CW_RESIDENT : CW_SPILLED;
+    allocation->resource.residence = status ? CW_RESIDENT : CW_SPILLED;
     cw_pool_touch(allocation);
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_release(&context->lock);
     return status;
 }
 
 int cw_evict_one(cw_context *context, size_t host_room) {
-    pthread_mutex_lock(&context->lock);
-    cw_allocation *allocation = choose(&context->pool, host_room);
-    bool claimed = allocation && cw_refs_revive(&allocation->refs);
+    CW_ASSERT_LOCKED(&context->pool->spill_lock);
+    cw_lock_take(&context->lock);
+    cw_allocation *allocation = choose(context->pool, host_room);
+    bool claimed = allocation && cw_refs_revive(&allocation->resource.refs);
     if (claimed) {
-        allocation->residence = CW_MOVING;
+        allocation->resource.residence = CW_MOVING;
         cw_pool_touch(allocation);
     }
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_release(&context->lock);
     if (!claimed)
         return allocation != NULL;
     int status = move_out(allocation);
@@ -111,12 +108,13 @@ int cw_evict_one(cw_context *context, size_t host_room) {
 }
 
 int cw_evict_undo(cw_allocation *allocation) {
+    CW_ASSERT_LOCKED(&allocation->resource.context->pool->spill_lock);
     int status = copy_whole(allocation, allocation->spill, true);
-    pthread_mutex_lock(&allocation->context->lock);
+    cw_lock_take(&allocation->resource.context->lock);
     if (status == 0)
         cw_evict_discard_copy(allocation);
     else
-        cw_pool_unplace(allocation, allocation->context->pool.ready_stream);
-    pthread_mutex_unlock(&allocation->context->lock);
+        cw_pool_unplace(allocation, allocation->resource.context->pool->ready_stream);
+    cw_lock_release(&allocation->resource.context->lock);
     return status;
 }

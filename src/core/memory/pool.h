@@ -3,11 +3,15 @@
 
 #include "core/base/interruptible_lock.h"
 #include "core/memory/allocation.h"
-#include "core/memory/quarantine.h"
-#include "core/memory/reuse_cache.h"
 
-// Guarded by the context's lock, but for `turn`.
+// Allocations with no reference left that still have their memory, oldest first.
 typedef struct {
+    cw_link allocations;
+    size_t count, bytes;
+} cw_dropped_list;
+
+// Guarded by the context's lock, but for `spill_lock`.
+typedef struct cw_pool {
     CUmemoryPool handle;
     CUstream ready_stream;   // never waits for anything, so what is allocated on it is ready
     CUstream release_stream; // frees what several streams used, after all of them
@@ -16,9 +20,7 @@ typedef struct {
     size_t in_use, peak, spilled, spillable_bytes;
     uint64_t retired;  // counts the allocations whose memory it has taken back
     cw_link spillable; // least recently used first
-    cw_spares reuse_cache;
-    cw_quarantine quarantine;
-    int captures; // graph captures under way, which a wait for the whole context would ruin
+    cw_dropped_list reuse_cache, quarantine;
     cw_interruptible_lock spill_lock; // to spill and restore
 } cw_pool;
 
@@ -28,31 +30,22 @@ typedef struct {
     size_t in_use, cached, spilled, peak, unspillable, free;
 } cw_pool_stats;
 
-cw_allocation *cw_pool_allocate(cw_stream *stream, size_t size);
-// Takes back the memory of an allocation with no references. True if it keeps the record too.
-bool cw_pool_retire(cw_allocation *allocation);
-
 int cw_pool_read_stats(cw_context *context, cw_pool_stats *stats);
 // Lets the other context's device reach this pool, where the hardware allows it.
 int cw_pool_share(cw_context *context, cw_context *peer);
-// Gives all unused memory back to the driver.
-int cw_pool_trim(cw_context *context);
 
 // These need the context entered.
 int cw_pool_init(cw_context *context);
 void cw_pool_destroy(cw_context *context);
-// Frees the spares, and gives the driver what is free by now.
-int cw_pool_shrink(cw_context *context);
 
 // These need it locked as well.
 // Gives the allocation an address: 1 if it got one, 0 if there is no room, or -1.
 int cw_pool_place(cw_allocation *allocation, CUstream stream);
 // Undoes that, after a failure.
 void cw_pool_unplace(cw_allocation *allocation, CUstream stream);
-// Frees a resident allocation's memory after its uses.
+// Frees an allocation's memory after its uses; the second also counts it out of use.
+int cw_pool_free_after_uses(cw_allocation *allocation);
 int cw_pool_vacate(cw_allocation *allocation);
-// Frees a spare or quarantined allocation that is in no list, or else quarantines it.
-void cw_pool_discard(cw_allocation *allocation);
 
 // These need it only locked.
 // Whether the limit allows that many more bytes.
@@ -61,9 +54,7 @@ void cw_pool_count_in(cw_pool *pool, size_t size);
 // For a resident allocation whose last reference has gone.
 void cw_pool_count_out(cw_allocation *allocation);
 void cw_pool_set_spillable(cw_allocation *allocation, bool spillable);
-// Makes it the last to be spilled.
-void cw_pool_note_use(cw_allocation *allocation);
-// The same, after a change in whether the allocation may move.
+// Follows a change in whether the allocation may move, and makes it the last to be spilled.
 void cw_pool_touch(cw_allocation *allocation);
 
 int cw_pool_lock_spills(cw_pool *pool);

@@ -3,13 +3,7 @@
 // freed.
 #pragma once
 
-#include "core/base/types.h"
-
-// Guarded by the context's lock.
-typedef struct {
-    cw_link allocations;
-    size_t count, bytes;
-} cw_quarantine;
+#include "core/memory/allocation.h"
 
 // These two need the context locked.
 // The record lets go of its context, which it must not keep alive, so the caller has to hold that.
@@ -22,3 +16,6 @@ bool cw_quarantine_is_full(const cw_context *context);
 int cw_quarantine_empty(cw_context *context);
 // For a context that is idle, and that no one else can reach.
 void cw_quarantine_destroy(cw_context *context);
+
+// Frees a dropped allocation that is in no list, or else adds it. Needs it entered and locked.
+void cw_quarantine_unless_freed(cw_allocation *allocation);

@@ -2,15 +2,9 @@
 // the same stream with no driver call.
 #pragma once
 
-#include "core/base/types.h"
+#include "core/memory/pool.h"
 
-// Guarded by the context's lock.
-typedef struct {
-    cw_link allocations; // oldest first
-    size_t count, bytes;
-} cw_spares;
-
-// These two never block, and so may hold the GIL. If they decline, cw_pool_allocate and
+// These two never block, and so may hold the GIL. If they decline, cw_device_memory_allocate and
 // cw_allocation_release do the job.
 cw_allocation *cw_reuse_cache_try_take(cw_stream *stream, size_t size);
 bool cw_reuse_cache_try_keep(cw_allocation *allocation);
@@ -19,8 +13,8 @@ bool cw_reuse_cache_try_keep(cw_allocation *allocation);
 cw_allocation *cw_reuse_cache_take(cw_stream *stream, size_t size);
 // Whether it keeps the allocation, which has no references. That may leave too many.
 bool cw_reuse_cache_keep(cw_allocation *allocation);
-bool cw_reuse_cache_is_over_limit(const cw_spares *reuse_cache);
+bool cw_reuse_cache_is_over_limit(const cw_dropped_list *reuse_cache);
 
 // These need it entered as well.
-void cw_reuse_cache_discard_excess(cw_spares *reuse_cache);
-void cw_reuse_cache_discard_all(cw_spares *reuse_cache);
+void cw_reuse_cache_discard_excess(cw_dropped_list *reuse_cache);
+void cw_reuse_cache_discard_all(cw_dropped_list *reuse_cache);

@@ -1,9 +1,12 @@
 #include "core/memory/spill.h"
 
+#include "core/base/cleanup.h"
 #include "core/base/runtime.h"
 #include "core/base/wait.h"
 #include "core/memory/evict.h"
-#include "core/order/context.h"
+#include "core/memory/pool.h"
+#include "core/memory/pool_trim.h"
+#include "core/memory/quarantine.h"
 #include "core/order/pending_transfer.h"
 
 // Other threads can queue frees for ever, so one request waits for them only so often.
@@ -16,12 +19,12 @@ static int fail_full(cw_context *context, size_t request, const char *reason) {
     cw_error_set(CW_ERROR_DEVICE_MEMORY,
                  "device %d has no room for %zu bytes: %s. Of its %zu bytes, %zu are free, %zu in "
                  "use (%zu of them unspillable) and %zu cached; %zu are spilled to the host.",
-                 context->ordinal, request, reason, context->pool.device_size, stats.free,
+                 context->ordinal, request, reason, context->pool->device_size, stats.free,
                  stats.in_use, stats.unspillable, stats.cached, stats.spilled);
-    pthread_mutex_lock(&context->lock);
-    if (context->pool.limit != CW_DEFAULT_LIMIT)
-        cw_error_append(" memory.set_limit() allows %zu bytes.", context->pool.limit);
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_take(&context->lock);
+    if (context->pool->limit != CW_DEFAULT_LIMIT)
+        cw_error_append(" memory.set_limit() allows %zu bytes.", context->pool->limit);
+    cw_lock_release(&context->lock);
     cw_error_last()->code = CUDA_ERROR_OUT_OF_MEMORY;
     cw_error_last()->function = "cuMemAllocFromPoolAsync";
     return -1;
@@ -39,7 +42,7 @@ typedef struct {
     size_t spillable, host_room;
     size_t missing; // the bytes that must be spilled, at the least
     uint64_t retired;
-    cw_transfer *last_user; // owned
+    cw_pending *last_user; // owned
 } shortage;
 
 static size_t excess(size_t wanted, size_t available) {
@@ -49,9 +52,9 @@ static size_t excess(size_t wanted, size_t available) {
 // Gives 1 if the allocation got memory, 0 if it did not, or -1.
 static int try_place(const request *wanted, shortage *found) {
     cw_allocation *allocation = wanted->allocation;
-    cw_context *context = allocation->context;
-    cw_pool *pool = &context->pool;
-    pthread_mutex_lock(&context->lock);
+    cw_context *context = allocation->resource.context;
+    cw_pool *pool = context->pool;
+    cw_lock_take(&context->lock);
     // If the operands can't all fit, none is brought back.
     size_t missing = excess(pool->in_use + wanted->bytes, pool->limit);
     int state = missing ? 0 : cw_pool_place(allocation, pool->ready_stream);
@@ -64,7 +67,7 @@ static int try_place(const request *wanted, shortage *found) {
         *found = (shortage){
             .over_limit = missing != 0,
             .spills = pool->spill_limit != 0,
-            .capturing = pool->captures != 0,
+            .capturing = context->captures != 0,
             .spillable = pool->spillable_bytes,
             // Arrays trade places even when the host's share is used up.
             .host_room = cw_evict_host_room(context, allocation->spill ? wanted->bytes : 0),
@@ -72,13 +75,13 @@ static int try_place(const request *wanted, shortage *found) {
             .retired = pool->retired,
             .last_user = cw_pending_find_last_user(context),
         };
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_release(&context->lock);
     return state;
 }
 
 // Gives 1 if there may be more room now, or -1.
 static int spill_or_fail(const request *wanted, const shortage *found) {
-    cw_context *context = wanted->allocation->context;
+    cw_context *context = wanted->allocation->resource.context;
     const char *hopeless = "spilling every array that can move would not make it";
     const char *no_host_room =
         found->spills ? "the host's share for spills is used up (see memory.set_spill_limit)"
@@ -90,10 +93,10 @@ static int spill_or_fail(const request *wanted, const shortage *found) {
     int state = cw_evict_one(context, found->host_room);
     if (state)
         return state;
-    pthread_mutex_lock(&context->lock);
-    bool changed =
-        context->pool.retired != found->retired || context->pool.spillable_bytes < found->spillable;
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_take(&context->lock);
+    bool changed = context->pool->retired != found->retired ||
+                   context->pool->spillable_bytes < found->spillable;
+    cw_lock_release(&context->lock);
     return changed ? 1
                    : fail_full(context, wanted->bytes, found->spillable ? no_host_room : hopeless);
 }
@@ -107,7 +110,7 @@ typedef struct {
 
 // Takes the cheapest step that is left. Gives 1 if there may be more room now, or -1.
 static int relieve_device(const request *wanted, shortage *found, attempts *tried) {
-    cw_context *context = wanted->allocation->context;
+    cw_context *context = wanted->allocation->resource.context;
     tried->shrunk = !tried->shrunk;
     if (tried->shrunk)
         return cw_pool_shrink(context) ? -1 : 1;
@@ -128,8 +131,9 @@ static int relieve_device(const request *wanted, shortage *found, attempts *trie
     return spill_or_fail(wanted, found);
 }
 
-// Needs the pool's turn.
+// Needs the pool's spill lock.
 static int place(const request *wanted) {
+    CW_ASSERT_LOCKED(&wanted->allocation->resource.context->pool->spill_lock);
     attempts tried = {0};
     for (uint64_t signals_checked = cw_clock_ns();;) {
         shortage found;
@@ -137,8 +141,8 @@ static int place(const request *wanted) {
         if (state)
             return state < 0 ? -1 : 0;
         if (found.last_user) {
-            state = cw_transfer_wait(found.last_user);
-            cw_transfer_release(found.last_user);
+            state = cw_pending_wait(found.last_user);
+            cw_pending_release(found.last_user);
             tried.shrunk = false;
         } else {
             state = found.over_limit ? spill_or_fail(wanted, &found)
@@ -150,22 +154,23 @@ static int place(const request *wanted) {
 }
 
 static int place_new(cw_allocation *allocation, bool may_wait_for_context) {
-    cw_context *context = allocation->context;
-    if (cw_pool_lock_spills(&context->pool))
+    cw_context *context = allocation->resource.context;
+    if (cw_pool_lock_spills(context->pool))
         return -1;
     int status = place(&(request){allocation, allocation->size, may_wait_for_context});
     if (status == 0) {
-        pthread_mutex_lock(&context->lock);
-        allocation->residence = CW_RESIDENT;
+        cw_lock_take(&context->lock);
+        allocation->resource.residence = CW_RESIDENT;
         cw_pool_touch(allocation);
-        pthread_mutex_unlock(&context->lock);
+        cw_lock_release(&context->lock);
     }
-    cw_interruptible_lock_release(&context->pool.spill_lock);
+    cw_interruptible_lock_release(&context->pool->spill_lock);
     return status;
 }
 
-// The last resort. It runs arbitrary finalizers, so the turn must not be held. Arrays that only
-// a dropped texture, graph or import holds are let go by the janitor, once their work is done.
+// The last resort. It runs arbitrary finalizers, so the spill lock must not be held. Arrays that
+// only a dropped texture, graph or import holds are let go by the clean-up thread, once their work
+// is done.
 static bool collect_garbage_if_full(void) {
     if (cw_error_last()->kind != CW_ERROR_DEVICE_MEMORY)
         return false;
@@ -174,11 +179,11 @@ static bool collect_garbage_if_full(void) {
 }
 
 int cw_spill_place(cw_allocation *allocation, bool may_wait_for_context) {
-    cw_context *context = allocation->context;
-    pthread_mutex_lock(&context->lock);
-    size_t limit = context->pool.limit;
-    pthread_mutex_unlock(&context->lock);
-    if (allocation->size > context->pool.device_size)
+    cw_context *context = allocation->resource.context;
+    cw_lock_take(&context->lock);
+    size_t limit = context->pool->limit;
+    cw_lock_release(&context->lock);
+    if (allocation->size > context->pool->device_size)
         return fail_full(context, allocation->size, "that is more than the device has");
     if (allocation->size > limit)
         return fail_full(context, allocation->size, "that is more than the limit");
@@ -188,59 +193,71 @@ int cw_spill_place(cw_allocation *allocation, bool may_wait_for_context) {
     return status;
 }
 
+// NULL for a resource of another kind.
+static cw_allocation *pooled_operand(cw_access access) {
+    return access.resource->kind->restore == cw_spill_restore ? (cw_allocation *)access.resource
+                                                              : NULL;
+}
+
 // Marks the operands that could move as moving, so that room for one is not made by spilling
 // another, and none is freed meanwhile. Gives the bytes to bring back.
 static size_t claim_operands(cw_context *context, const cw_access *accesses, size_t count) {
     size_t bytes = 0;
-    pthread_mutex_lock(&context->lock);
+    cw_lock_take(&context->lock);
     for (size_t i = 0; i < count; i++) {
-        cw_allocation *allocation = accesses[i].allocation;
-        bool spilled = allocation->residence == CW_SPILLED;
-        if (spilled || allocation->spillable) {
+        cw_allocation *allocation = pooled_operand(accesses[i]);
+        if (!allocation)
+            continue;
+        bool spilled = allocation->resource.residence == CW_SPILLED;
+        if (spilled || allocation->resource.by_last_use) {
             bytes += spilled ? allocation->size : 0;
-            allocation->residence = CW_MOVING;
+            allocation->resource.residence = CW_MOVING;
             cw_pool_touch(allocation);
         }
     }
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_release(&context->lock);
     return bytes;
 }
 
 static void release_operands(cw_context *context, const cw_access *accesses, size_t count) {
-    pthread_mutex_lock(&context->lock);
+    cw_lock_take(&context->lock);
     for (size_t i = 0; i < count; i++) {
-        cw_allocation *allocation = accesses[i].allocation;
-        if (allocation->residence == CW_MOVING) {
-            allocation->residence = allocation->spill ? CW_SPILLED : CW_RESIDENT;
+        cw_allocation *allocation = pooled_operand(accesses[i]);
+        if (!allocation)
+            continue;
+        if (allocation->resource.residence == CW_MOVING) {
+            allocation->resource.residence = allocation->spill ? CW_SPILLED : CW_RESIDENT;
             cw_pool_touch(allocation);
         }
     }
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_release(&context->lock);
 }
 
 static int move_in(const request *wanted) {
     // Downloads may be reading the copy on the host.
-    cw_access whole = cw_access_whole(wanted->allocation, true);
+    cw_access whole = cw_allocation_whole(wanted->allocation, true);
     if (cw_pending_join(&(cw_footprint){.accesses = &whole, .access_count = 1}) || place(wanted))
         return -1;
     return cw_evict_undo(wanted->allocation);
 }
 
 static int restore(cw_context *context, const cw_access *accesses, size_t count) {
-    if (cw_pool_lock_spills(&context->pool))
+    if (cw_pool_lock_spills(context->pool))
         return -1;
     size_t bytes = claim_operands(context, accesses, count);
     int status = 0;
     for (size_t i = 0; status == 0 && i < count; i++) {
-        cw_allocation *allocation = accesses[i].allocation;
-        if (allocation->residence == CW_MOVING && allocation->spill) {
+        cw_allocation *allocation = pooled_operand(accesses[i]);
+        if (!allocation)
+            continue;
+        if (allocation->resource.residence == CW_MOVING && allocation->spill) {
             status = move_in(&(request){allocation, bytes, true});
             bytes -= allocation->size;
         }
     }
     release_operands(context, accesses, count);
     if (status)
-        cw_interruptible_lock_release(&context->pool.spill_lock);
+        cw_interruptible_lock_release(&context->pool->spill_lock);
     return status;
 }
 
@@ -252,18 +269,18 @@ int cw_spill_restore(cw_context *context, const cw_access *accesses, size_t coun
 }
 
 int cw_spill_for_driver(cw_context *context, size_t size) {
-    if (cw_pool_lock_spills(&context->pool))
+    if (cw_pool_lock_spills(context->pool))
         return -1;
     int state = 1;
     while (state == 1) {
-        pthread_mutex_lock(&context->lock);
+        cw_lock_take(&context->lock);
         size_t host_room = cw_evict_host_room(context, 0), free_bytes = 0, total = 0;
-        pthread_mutex_unlock(&context->lock);
+        cw_lock_release(&context->lock);
         if (cw_pool_shrink(context) || CW_CALL(cuMemGetInfo, &free_bytes, &total))
             state = -1;
         else
             state = free_bytes >= size ? 0 : cw_evict_one(context, host_room);
     }
-    cw_interruptible_lock_release(&context->pool.spill_lock);
+    cw_interruptible_lock_release(&context->pool->spill_lock);
     return state;
 }

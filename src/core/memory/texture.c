@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/order/context.h"
+#include "core/order/deferred_release.h"
 
 #define PITCHED_COPY "copy it with to_device(a, pitched=True)"
 
@@ -69,7 +69,7 @@ static int describe(CUDA_RESOURCE_DESC *resource, const cw_view *view,
     const char *fix = last ? PITCHED_COPY : "use its .copy()";
     CUdeviceptr start = cw_view_address(view);
     limits most;
-    if (read_limits(&most, view->allocation->context->device))
+    if (read_limits(&most, view->allocation->resource.context->device))
         return -1;
     if (layout->shape[last] > 1 && layout->strides[last] != (int64_t)layout->itemsize)
         return CW_FAIL(CW_ERROR_VALUE,
@@ -94,14 +94,14 @@ static int describe(CUDA_RESOURCE_DESC *resource, const cw_view *view,
     return describe_line(resource, layout, &most);
 }
 
-static void destroy(CUdeviceptr handle, void *owner) {
-    (void)owner;
-    cw_cu.cuTexObjectDestroy(handle);
+static void release(cw_resource *resource) {
+    cw_cu.cuTexObjectDestroy(((cw_texture *)resource)->handle);
 }
 
-cw_allocation *cw_texture_create(const cw_view *view, const cw_sampling *sampling) {
-    static const cw_lender lender = {.release = destroy};
-    cw_context *context = view->allocation->context;
+static const cw_resource_kind kind = {.dispose = cw_resource_release_when_idle, .release = release};
+
+cw_texture *cw_texture_create(const cw_view *view, const cw_sampling *sampling) {
+    cw_context *context = view->allocation->resource.context;
     cw_entry entry;
     if (cw_context_enter(context, &entry))
         return NULL;
@@ -115,13 +115,11 @@ cw_allocation *cw_texture_create(const cw_view *view, const cw_sampling *samplin
                  (sampling->normalized ? CU_TRSF_NORMALIZED_COORDINATES : 0)};
     CUDA_RESOURCE_DESC resource;
     memset(&resource, 0, sizeof resource);
-    CUtexObject handle = 0;
-    cw_allocation *texture = NULL;
-    if (describe(&resource, view, sampling) == 0 &&
-        CW_CALL(cuTexObjectCreate, &handle, &resource, &rules, NULL) == 0) {
-        texture = cw_allocation_adopt(context, CW_MEMORY_DEVICE, handle, 1, &lender, NULL);
-        if (!texture)
-            destroy(handle, NULL);
+    cw_texture *texture = cw_resource_new(&kind, context, sizeof *texture);
+    if (texture && (describe(&resource, view, sampling) ||
+                    CW_CALL(cuTexObjectCreate, &texture->handle, &resource, &rules, NULL))) {
+        cw_resource_destroy(&texture->resource);
+        texture = NULL;
     }
     cw_context_leave(&entry);
     return texture;

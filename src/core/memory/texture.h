@@ -1,8 +1,7 @@
 // Texture objects over arrays.
 #pragma once
 
-#include "core/base/layout.h"
-#include "core/memory/allocation.h"
+#include "core/memory/view.h"
 
 typedef struct {
     CUarray_format format;
@@ -12,6 +11,11 @@ typedef struct {
     bool normalized;
 } cw_sampling;
 
-// The view has one or two axes of texels, and its allocation is held. The result's address is the
-// handle, and launches count as reads of it, so it is destroyed only after them.
-cw_allocation *cw_texture_create(const cw_view *view, const cw_sampling *sampling);
+// Launches count as reads of it, so it is destroyed only after them.
+typedef struct {
+    cw_resource resource;
+    CUtexObject handle;
+} cw_texture;
+
+// The view has one or two axes of texels, and its allocation is held.
+cw_texture *cw_texture_create(const cw_view *view, const cw_sampling *sampling);

@@ -2,17 +2,22 @@
 
 #include <stdlib.h>
 
+#include "core/base/cleanup.h"
 #include "core/base/runtime.h"
-#include "core/order/pending_transfer.h"
-#include "core/staging/small_transfer.h"
 
 #define MAX_DEVICES 256
 
-static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
+static cw_lock contexts_lock = CW_LOCK(CW_RANK_CONTEXT_LIST);
 static cw_link contexts = {&contexts, &contexts};
 static _Atomic(cw_context *) primaries[MAX_DEVICES];
+static const cw_context_builder *builder;
+
+void cw_context_set_builder(const cw_context_builder *given) {
+    builder = given;
+}
 
 int cw_context_switch(cw_context *context, cw_entry *entry) {
+    CW_ASSERT_NO_GIL();
     if (cw_runtime_check() || CW_CALL(cuCtxGetCurrent, &entry->previous))
         return -1;
     entry->restores = entry->relaxed = false;
@@ -50,30 +55,17 @@ void cw_context_leave(const cw_entry *entry) {
 }
 
 static void destroy(cw_context *context) {
-    cw_entry entry;
-    if (context->handle && cw_context_enter(context, &entry) == 0) {
-        cw_cu.cuCtxSynchronize();
-        cw_small_buffers_trim(context);
-        cw_pool_destroy(context);
-        cw_builtins_destroy(&context->builtins);
-        for (int index = 0; index < CW_DOUBLE_BUFFERS; index++)
-            cw_buffer_stream_destroy(&context->buffer_streams[index]);
-        cw_point_cache_destroy(&context->point_cache);
-        cw_context_leave(&entry);
-    }
+    builder->destroy(context);
     if (context->handle && !context->primary)
         cw_cu.cuCtxDestroy(context->handle);
-    cw_transfer_release(context->legacy.failed_transfer);
-    free(context->scratch);
-    pthread_mutex_destroy(&context->lock);
     free(context);
 }
 
 static void tear_down(cw_task *task) {
     cw_context *context = CW_CONTAINER(task, cw_context, teardown);
-    pthread_mutex_lock(&contexts_lock);
+    cw_lock_take(&contexts_lock);
     cw_link_remove(&context->link);
-    pthread_mutex_unlock(&contexts_lock);
+    cw_lock_release(&contexts_lock);
     destroy(context);
 }
 
@@ -85,32 +77,23 @@ static int connect(cw_context *context) {
                          : CW_CALL(cuCtxCreate, &handle, 0, context->device))
         return -1;
     context->handle = handle;
-    cw_entry entry;
-    if ((!context->primary && CW_CALL(cuCtxPopCurrent, &handle)) ||
-        cw_context_enter(context, &entry))
-        return -1;
-    int status = cw_pool_init(context);
-    cw_context_leave(&entry);
-    return status;
+    return !context->primary && CW_CALL(cuCtxPopCurrent, &handle) ? -1 : builder->build(context);
 }
 
-// Needs contexts_lock.
 static cw_context *make(int ordinal, bool primary) {
+    CW_ASSERT_LOCKED(&contexts_lock);
     cw_context *context = malloc(sizeof *context);
     if (!context) {
         (void)CW_FAIL_NO_MEMORY();
         return NULL;
     }
-    // A handover point would keep its context alive, so mortal contexts point work from the start.
+    // An `early_work_end` would keep its context alive, so others record points from the start.
     *context = (cw_context){.refs = 1,
                             .ordinal = ordinal,
                             .primary = primary,
                             .records_points = !primary,
                             .teardown.run = tear_down,
-                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .point_cache.lock = PTHREAD_MUTEX_INITIALIZER,
-                            .builtins.lock = PTHREAD_MUTEX_INITIALIZER};
-    cw_stream_init_legacy(&context->legacy, context);
+                            .lock = CW_LOCK(CW_RANK_CONTEXT)};
     cw_link_init(&context->streams);
     if (connect(context)) {
         cw_error cause = *cw_error_last();
@@ -129,13 +112,13 @@ static cw_context *get(int ordinal, bool primary) {
         cw_error_set(CW_ERROR_VALUE, "there is no device %d", ordinal);
         return NULL;
     }
-    pthread_mutex_lock(&contexts_lock);
+    cw_lock_take(&contexts_lock);
     cw_context *context = primary ? primaries[ordinal] : NULL;
     if (!context)
         context = make(ordinal, primary);
     if (primary)
         primaries[ordinal] = context;
-    pthread_mutex_unlock(&contexts_lock);
+    cw_lock_release(&contexts_lock);
     return context;
 }
 
@@ -164,13 +147,13 @@ static int ordinal_of(CUcontext handle) {
 
 cw_context *cw_context_find(CUcontext handle) {
     cw_context *found = NULL;
-    pthread_mutex_lock(&contexts_lock);
+    cw_lock_take(&contexts_lock);
     for (cw_link *link = contexts.next; !found && link != &contexts; link = link->next) {
         cw_context *context = CW_CONTAINER(link, cw_context, link);
         if (context->handle == handle && (context->primary || cw_refs_revive(&context->refs)))
             found = context;
     }
-    pthread_mutex_unlock(&contexts_lock);
+    cw_lock_release(&contexts_lock);
     if (found)
         return found;
 
@@ -189,24 +172,6 @@ void cw_context_release(cw_context *context) {
         cw_cleanup_defer(&context->teardown);
 }
 
-int cw_points_start_recording(cw_context *context) {
-    pthread_mutex_lock(&context->lock);
-    if (!context->records_points) {
-        context->early_work_end = cw_point_record(&context->legacy);
-        context->records_points = context->early_work_end != NULL;
-    }
-    int status = context->records_points ? 0 : -1;
-    pthread_mutex_unlock(&context->lock);
-    return status;
-}
-
-int cw_point_wait_in(cw_context *context, cw_stream_point *point) {
-    cw_entry entry;
-    if (!point)
-        return 0;
-    if (cw_context_enter(context, &entry))
-        return -1;
-    int status = cw_point_wait(point);
-    cw_context_leave(&entry);
-    return status;
+int cw_context_make_room(cw_context *context, size_t size) {
+    return builder->make_room(context, size);
 }

@@ -1,11 +1,9 @@
-// A CUDA context with all that cudawrap keeps for it. Primary contexts live for good.
+// A CUDA context, and making it current. Primary contexts live for good.
 #pragma once
 
-#include "core/launch/builtin.h"
-#include "core/memory/pool.h"
-#include "core/order/stream.h"
-#include "core/order/stream_point.h"
-#include "core/staging/double_buffer.h"
+#include "core/base/list.h"
+#include "core/base/lock.h"
+#include "core/base/task_queue.h"
 
 struct cw_context {
     atomic_size_t refs;
@@ -15,23 +13,33 @@ struct cw_context {
     bool primary;
     cw_link link;
     cw_task teardown;
+    void *wrapper; // the Python object, if there is one; guarded by the GIL
 
-    // Makes check, enqueue and record one step. Taken without the GIL; never held while waiting.
-    pthread_mutex_t lock;
-    // While only the legacy stream exists, work needs no points. `handover` stands for all of that.
+    // Makes check, enqueue and record one step, and guards the next three.
+    cw_lock lock;
+    // While only the legacy stream exists, work needs no points. `early_work_end` follows it all.
     bool records_points;
     cw_stream_point *early_work_end;
-    cw_pool pool;
-    cw_small_buffer *small_buffers;
-    char *scratch; // pageable, for small uploads
+    int captures; // graph captures under way, which a wait for the whole context would ruin
 
-    cw_stream legacy;
-    cw_link streams;
-    cw_point_cache point_cache;
-    cw_builtins builtins;
-    cw_buffer_stream buffer_streams[CW_DOUBLE_BUFFERS];
-    void *wrapper; // the Python object, if there is one; guarded by the GIL
+    // Its parts, which core/context_parts.c builds.
+    cw_stream *legacy;
+    cw_link streams; // the others
+    struct cw_point_cache *point_cache;
+    struct cw_builtins *builtins;
+    struct cw_buffer_stream *buffer_streams; // one for each double buffer
+    struct cw_small_buffers *small_buffers;
+    struct cw_pool *pool;
 };
+
+typedef struct {
+    int (*build)(cw_context *context);
+    void (*destroy)(cw_context *context); // after a failed `build` too
+    int (*make_room)(cw_context *context, size_t size);
+} cw_context_builder;
+
+// Call before the first context is made.
+void cw_context_set_builder(const cw_context_builder *given);
 
 // What entering a context changed in the calling thread.
 typedef struct {
@@ -63,7 +71,6 @@ int cw_context_switch(cw_context *context, cw_entry *entry);
 void cw_context_relax(cw_entry *entry);
 void cw_context_leave(const cw_entry *entry);
 
-// Call before a second stream is used. Needs the context entered.
-int cw_points_start_recording(cw_context *context);
-// Enters the context and waits for the point, which may be NULL.
-int cw_point_wait_in(cw_context *context, cw_stream_point *point);
+// Gives the driver this many bytes for needs of its own, as far as possible. Needs the context
+// entered and not locked.
+int cw_context_make_room(cw_context *context, size_t size);

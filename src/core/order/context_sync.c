@@ -3,6 +3,11 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "core/order/context.h"
+#include "core/order/stream.h"
+#include "core/order/stream_list.h"
+#include "core/order/stream_sync.h"
+
 // Other libraries' streams can't be polled, so another thread blocks, and is left to it on Ctrl-C.
 typedef struct {
     cw_queue queue;
@@ -14,9 +19,9 @@ typedef struct {
 } idle_wait;
 
 bool cw_context_has_capture(cw_context *context) {
-    pthread_mutex_lock(&context->lock);
-    int captures = context->pool.captures;
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_take(&context->lock);
+    int captures = context->captures;
+    cw_lock_release(&context->lock);
     return captures != 0;
 }
 
@@ -72,8 +77,8 @@ int cw_context_wait_idle(cw_context *context) {
     return status;
 }
 
-static int wait_for_streams(cw_context *context) {
-    cw_stream **streams = cw_stream_list(context);
+int cw_context_wait_for_streams(cw_context *context) {
+    cw_stream **streams = refuse_during_capture(context) ? NULL : cw_stream_list(context);
     if (!streams)
         return -1;
     int status = 0;
@@ -85,17 +90,5 @@ static int wait_for_streams(cw_context *context) {
         cw_stream_release(stream);
     }
     free((void *)streams);
-    return status;
-}
-
-int cw_context_synchronize(cw_context *context) {
-    cw_entry entry;
-    if (cw_context_enter(context, &entry))
-        return -1;
-    int status = refuse_during_capture(context) || wait_for_streams(context) ||
-                         cw_quarantine_empty(context) || cw_cleanup_wait()
-                     ? -1
-                     : 0;
-    cw_context_leave(&entry);
     return status;
 }

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "core/base/cleanup.h"
 #include "core/base/wait.h"
 #include "core/order/operation.h"
+#include "core/order/stream.h"
 
 static void tear_down(cw_task *task) {
     cw_event *event = CW_CONTAINER(task, cw_event, teardown);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "core/order/context.h"
-#include "core/order/pending_transfer.h"
 
 // Beyond this, a stream's oldest uses merge. Those are the likeliest to have finished, so the
 // wider span costs least there.
@@ -28,19 +27,18 @@ void cw_history_clear(cw_history *history) {
     cw_history_forget_work(history);
     if (history->items != history->inline_items)
         free(history->items);
-    cw_transfer_release(history->failed_upload);
+    cw_outcome_release(history->failed_upload);
     cw_history_init(history);
 }
 
-void cw_history_set_failure(cw_history *history, cw_transfer *failed_or_null) {
-    if (failed_or_null)
-        failed_or_null->refs++;
-    cw_transfer_release(history->failed_upload);
+void cw_history_set_failure(cw_history *history, cw_outcome *failed_or_null) {
+    cw_outcome_retain(failed_or_null);
+    cw_outcome_release(history->failed_upload);
     history->failed_upload = failed_or_null;
 }
 
 int cw_history_report_failure(cw_history *history) {
-    int status = cw_transfer_report_once(history->failed_upload, "into this array");
+    int status = cw_outcome_report_once(history->failed_upload, "into this array");
     cw_history_set_failure(history, NULL);
     return status;
 }
@@ -53,6 +51,7 @@ static void remove_at(cw_history *history, size_t index) {
 }
 
 int cw_history_order(cw_history *history, cw_span span, cw_stream *stream) {
+    CW_ASSERT_LOCKED(&stream->context->lock);
     cw_context *context = stream->context;
     if (history->failed_upload && cw_history_report_failure(history))
         return -1;
@@ -141,10 +140,11 @@ void cw_history_add(cw_history *history, cw_span span, cw_stream_point *point) {
 }
 
 cw_stream *cw_history_sole_stream(const cw_history *history, cw_context *context) {
+    CW_ASSERT_LOCKED(&context->lock);
     cw_stream *sole = NULL;
     for (size_t i = 0; i < history->count; i++) {
         cw_stream *stream =
-            history->items[i].point ? history->items[i].point->stream : &context->legacy;
+            history->items[i].point ? history->items[i].point->stream : context->legacy;
         if (sole && stream != sole)
             return NULL;
         sole = stream;
@@ -155,7 +155,7 @@ cw_stream *cw_history_sole_stream(const cw_history *history, cw_context *context
 // Gives unmarked work a point, late, unless it has all finished.
 static int record_late_point(cw_history *history, cw_context *context) {
     cw_stream_point *late = cw_point_retain(context->early_work_end);
-    if (!late && cw_point_record_if_busy(&context->legacy, &late))
+    if (!late && cw_point_record_if_busy(context->legacy, &late))
         return -1;
     for (size_t i = 0; i < history->count; i++)
         if (!history->items[i].point)
@@ -166,6 +166,7 @@ static int record_late_point(cw_history *history, cw_context *context) {
 
 int cw_history_find_unfinished(cw_history *history, cw_span span, cw_context *context,
                                cw_stream_point **found) {
+    CW_ASSERT_LOCKED(&context->lock);
     *found = NULL;
     for (size_t i = history->count; i-- > 0;) {
         cw_use *use = &history->items[i];

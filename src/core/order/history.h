@@ -1,5 +1,5 @@
-// The record of which streams last read and wrote which bytes of an allocation. It orders work,
-// orders the free, and tells whether the allocation is idle. All of it needs the context locked.
+// The record of which streams last read and wrote which bytes of a resource. It orders work,
+// orders the free, and tells whether the resource is idle. All of it needs the context locked.
 #pragma once
 
 #include "core/order/stream.h"
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     cw_use *items;
     size_t count, capacity;
-    cw_transfer *failed_upload; // owned; the next use reports it, on whichever stream
+    cw_outcome *failed_upload; // owned; the next use reports it, on whichever stream
     cw_use inline_items[CW_INLINE_USES];
 } cw_history;
 
@@ -27,7 +27,7 @@ void cw_history_forget_work(cw_history *history);
 
 // Fails, once, if an upload failed with no one looking.
 CW_APART int cw_history_report_failure(cw_history *history);
-void cw_history_set_failure(cw_history *history, cw_transfer *failed_or_null);
+void cw_history_set_failure(cw_history *history, cw_outcome *failed_or_null);
 
 // Whether the record stands for this work already, while the legacy stream is the only one. A use
 // with no point means all that stream's work so far, and allocating leaves one that covers all.

@@ -14,7 +14,7 @@ typedef struct {
     bool defers;
     bool wants_point;
     bool only_launches; // so the capture mode need not be relaxed
-    bool is_grouped;    // each allocation's accesses are next to each other
+    bool is_grouped;    // each resource's accesses are next to each other
 
     cw_stream_point *point; // after a successful end, if wanted; the caller releases it
     bool capturing, lacks_point;
@@ -30,7 +30,7 @@ int cw_op_end(cw_op *op, int status);
 int cw_op_record(cw_op *op, int status);
 void cw_op_abandon(cw_op *op);
 
-// Begins an operation that is ordered after nothing, and only keeps the allocation resident until
+// Begins an operation that is ordered after nothing, and only keeps the resource resident until
 // cw_op_abandon. The access has an empty span.
 int cw_op_hold(cw_op *op, const cw_access *nothing);
 

@@ -4,21 +4,16 @@
 
 #include "core/base/runtime.h"
 #include "core/base/wait.h"
-#include "core/order/context.h"
+#include "core/order/resource.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cw_lock lock = CW_LOCK(CW_RANK_PENDING_TRANSFERS);
 static cw_link unfinished = {&unfinished, &unfinished};
 static atomic_size_t unfinished_count;
 static atomic_uint_fast64_t serials;
 
-void cw_transfer_release(cw_transfer *transfer) {
-    if (transfer && --transfer->refs == 0)
-        free(transfer);
-}
+typedef bool (*matcher)(const cw_pending *transfer, const void *subject);
 
-typedef bool (*matcher)(const cw_transfer *transfer, const void *subject);
-
-static bool precedes_footprint(const cw_transfer *transfer, const void *subject) {
+static bool precedes_footprint(const cw_pending *transfer, const void *subject) {
     const cw_footprint *footprint = subject;
     if (cw_span_conflicts(transfer->host, footprint->host))
         return true;
@@ -27,55 +22,56 @@ static bool precedes_footprint(const cw_transfer *transfer, const void *subject)
     if (transfer->blocks_stream && transfer->stream == footprint->stream)
         return true;
     for (size_t i = 0; i < footprint->access_count; i++)
-        if (footprint->accesses[i].allocation == transfer->access.allocation &&
+        if (footprint->accesses[i].resource == transfer->access.resource &&
             cw_span_conflicts(footprint->accesses[i].span, transfer->access.span))
             return true;
     return false;
 }
 
-static bool is_on_stream(const cw_transfer *transfer, const void *stream) {
+static bool is_on_stream(const cw_pending *transfer, const void *stream) {
     return transfer->blocks_stream && transfer->stream == stream;
 }
 
-// Needs the context locked.
-static bool holds_dropped_array(const cw_transfer *transfer, const void *context) {
-    const cw_allocation *allocation = transfer->access.allocation;
-    if (transfer->plan.context != context)
+static bool holds_dropped_array(const cw_pending *transfer, const void *subject) {
+    const cw_context *context = subject;
+    const cw_resource *resource = transfer->access.resource;
+    CW_ASSERT_LOCKED(&context->lock);
+    if (transfer->stream->context != context)
         return false;
     // With none, it is about to let go of one.
-    return !allocation || (!allocation->lender && allocation->residence == CW_RESIDENT &&
-                           allocation->refs <= (size_t)allocation->transfers);
+    return !resource || (resource->kind->restore && resource->residence == CW_RESIDENT &&
+                         resource->refs <= (size_t)resource->transfers);
 }
 
 // The latest transfer that matches, retained, or NULL: before `end`, and no later than `serial`.
-static cw_transfer *find_last(const cw_link *end, uint64_t serial, matcher matches,
-                              const void *subject) {
-    cw_transfer *found = NULL;
-    pthread_mutex_lock(&lock);
+static cw_pending *find_last(const cw_link *end, uint64_t serial, matcher matches,
+                             const void *subject) {
+    cw_pending *found = NULL;
+    cw_lock_take(&lock);
     for (cw_link *link = end->prev; !found && link != &unfinished; link = link->prev) {
-        cw_transfer *transfer = CW_CONTAINER(link, cw_transfer, link);
-        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): its carrier holds a listed transfer
+        cw_pending *transfer = CW_CONTAINER(link, cw_pending, link);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): whoever runs it holds a listed transfer
         if (transfer->serial <= serial && matches(transfer, subject))
             found = transfer;
     }
     if (found)
-        found->refs++;
-    pthread_mutex_unlock(&lock);
+        cw_outcome_retain(&found->outcome);
+    cw_lock_release(&lock);
     return found;
 }
 
 static bool any_matches(matcher matches, const void *subject) {
-    cw_transfer *found =
+    cw_pending *found =
         cw_pending_any() ? find_last(&unfinished, UINT64_MAX, matches, subject) : NULL;
-    cw_transfer_release(found);
+    cw_pending_release(found);
     return found != NULL;
 }
 
 static int is_done(void *transfer) {
-    return ((cw_transfer *)transfer)->done;
+    return ((cw_pending *)transfer)->done;
 }
 
-int cw_transfer_wait(cw_transfer *transfer) {
+int cw_pending_wait(cw_pending *transfer) {
     if (transfer->done)
         return 0;
     if (cw_runtime_check())
@@ -89,11 +85,11 @@ int cw_transfer_wait(cw_transfer *transfer) {
 static int join(const cw_link *end, matcher matches, const void *subject) {
     // Not those issued meanwhile, or other threads could keep this one here for good.
     for (uint64_t serial = serials; cw_pending_any();) {
-        cw_transfer *transfer = find_last(end, serial, matches, subject);
+        cw_pending *transfer = find_last(end, serial, matches, subject);
         if (!transfer)
             break;
-        int status = cw_transfer_wait(transfer);
-        cw_transfer_release(transfer);
+        int status = cw_pending_wait(transfer);
+        cw_pending_release(transfer);
         if (status)
             return -1;
     }
@@ -116,66 +112,59 @@ int cw_pending_join(const cw_footprint *footprint) {
     return join(&unfinished, precedes_footprint, footprint);
 }
 
-cw_transfer *cw_pending_find_last_user(const cw_context *context) {
+cw_pending *cw_pending_find_last_user(const cw_context *context) {
     return find_last(&unfinished, UINT64_MAX, holds_dropped_array, context);
 }
 
-void cw_pending_add(cw_transfer *transfer) {
-    cw_allocation_retain(transfer->access.allocation)->transfers++;
+void cw_pending_add(cw_pending *transfer) {
+    CW_ASSERT_LOCKED(&transfer->stream->context->lock);
+    cw_resource_retain(transfer->access.resource)->transfers++;
     transfer->issuer = pthread_self();
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     transfer->serial = ++serials;
     cw_link_append(&unfinished, &transfer->link);
     unfinished_count++;
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
 }
 
-int cw_pending_wait_for_earlier(cw_transfer *transfer) {
-    cw_footprint footprint = {transfer->stream, &transfer->access, 1, transfer->host};
+int cw_pending_wait_for_earlier(cw_pending *transfer) {
+    cw_footprint footprint = cw_pending_footprint(transfer);
     return join(&transfer->link, precedes_footprint, &footprint);
 }
 
-void cw_pending_finish(cw_transfer *transfer) {
-    cw_allocation *allocation = transfer->access.allocation;
-    cw_context *context = allocation->context;
-    cw_transfer *none = NULL;
-    if (transfer->failed && transfer->blocks_stream) {
-        transfer->refs++;
-        if (!atomic_compare_exchange_strong(&transfer->stream->failed_transfer, &none, transfer))
-            transfer->refs--;
-    }
-    pthread_mutex_lock(&context->lock);
-    allocation->transfers--;
-    if (transfer->failed && transfer->plan.upload)
-        cw_history_set_failure(&allocation->history, transfer);
+void cw_pending_finish(cw_pending *transfer) {
+    cw_resource *resource = transfer->access.resource;
+    cw_context *context = resource->context;
+    cw_outcome *outcome = &transfer->outcome, *none = NULL;
+    if (outcome->failed && transfer->blocks_stream &&
+        !atomic_compare_exchange_strong(&transfer->stream->failed_transfer, &none,
+                                        cw_outcome_retain(outcome)))
+        outcome->refs--;
+    cw_lock_take(&context->lock);
+    resource->transfers--;
+    if (outcome->failed && transfer->access.span.writes)
+        cw_history_set_failure(&resource->history, outcome);
     // Releasing may free the allocation, and a new one at its address must not seem to conflict.
-    pthread_mutex_lock(&lock);
-    transfer->access.allocation = NULL;
-    pthread_mutex_unlock(&lock);
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_take(&lock);
+    transfer->access.resource = NULL;
+    cw_lock_release(&lock);
+    cw_lock_release(&context->lock);
 
     // Before it is done, so that whoever joins it finds the memory given back.
     cw_point_release(transfer->after);
-    cw_allocation_release(allocation);
+    cw_resource_release(resource);
 
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     cw_link_remove(&transfer->link);
     unfinished_count--;
     transfer->done = true;
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
 }
 
-int cw_transfer_report_once(cw_transfer *failed, const char *where) {
-    if (!failed || atomic_exchange(&failed->reported, true))
+int cw_pending_report(cw_pending *transfer) {
+    if (!transfer->outcome.failed)
         return 0;
-    *cw_error_last() = failed->error;
-    cw_error_append(" This ended an earlier asynchronous transfer %s.", where);
+    transfer->outcome.reported = true;
+    *cw_error_last() = transfer->outcome.error;
     return -1;
-}
-
-int cw_pending_report_failure(cw_stream *stream) {
-    cw_transfer *failed = atomic_exchange(&stream->failed_transfer, NULL);
-    int status = cw_transfer_report_once(failed, "on the stream");
-    cw_transfer_release(failed);
-    return status;
 }

@@ -2,8 +2,8 @@
 // on one joins it on the host.
 #pragma once
 
-#include "core/base/task_queue.h"
-#include "core/staging/double_buffer.h"
+#include "core/base/list.h"
+#include "core/order/outcome.h"
 
 // What some work touches.
 typedef struct {
@@ -13,9 +13,8 @@ typedef struct {
     cw_span host; // addresses
 } cw_footprint;
 
-struct cw_transfer {
-    atomic_size_t refs;
-    cw_task task;
+typedef struct {
+    cw_outcome outcome;
     cw_link link; // among the unfinished, in order of issue
     uint64_t serial;
     pthread_t issuer;
@@ -27,40 +26,38 @@ struct cw_transfer {
 
     cw_span host;
     bool blocks_stream; // later work on the stream follows it
-    bool queued;        // it is all on the stream, before `gate`, and is ordered as a kernel is
-    cw_copy_plan plan;
+    bool queued;        // it is all on the stream, before `after`, and is ordered as a kernel is
 
     atomic_bool done;
-    bool failed;
-    atomic_bool reported;
-    cw_error error;
-};
+} cw_pending;
+
+static inline cw_footprint cw_pending_footprint(const cw_pending *transfer) {
+    return (cw_footprint){transfer->stream, &transfer->access, 1, transfer->host};
+}
 
 // Does not block, and takes NULL.
-void cw_transfer_release(cw_transfer *transfer);
+static inline void cw_pending_release(cw_pending *transfer) {
+    cw_outcome_release(transfer ? &transfer->outcome : NULL);
+}
 // Waits for it to end, and fails only if the wait does.
-int cw_transfer_wait(cw_transfer *transfer);
-
-// Fails with the error of a transfer that failed, unless that has been reported. Takes NULL.
-int cw_transfer_report_once(cw_transfer *failed, const char *where);
+int cw_pending_wait(cw_pending *transfer);
+// Fails with the error of a transfer that is done, if it had one. Does not block.
+int cw_pending_report(cw_pending *transfer);
 
 // These three do not block.
 bool cw_pending_any(void);
 bool cw_pending_blocks(const cw_footprint *footprint);
 bool cw_pending_on_stream(const cw_stream *stream);
 
-// Waits for the transfers issued so far that the claim must follow.
+// Waits for the transfers issued so far that such work must follow.
 int cw_pending_join(const cw_footprint *footprint);
 
 // A transfer that is all that keeps some device memory from being freed, retained, or NULL.
 // Needs the context locked.
-cw_transfer *cw_pending_find_last_user(const cw_context *context);
+cw_pending *cw_pending_find_last_user(const cw_context *context);
 
 // Needs the context locked, so that no operation slips in between ordering and listing.
-void cw_pending_add(cw_transfer *transfer);
+void cw_pending_add(cw_pending *transfer);
 // Waits for the earlier transfers that this one must follow.
-int cw_pending_wait_for_earlier(cw_transfer *transfer);
-void cw_pending_finish(cw_transfer *transfer);
-
-// Fails, once, with the error of a transfer on the stream that failed with no one looking.
-CW_APART int cw_pending_report_failure(cw_stream *stream);
+int cw_pending_wait_for_earlier(cw_pending *transfer);
+void cw_pending_finish(cw_pending *transfer);

@@ -1,8 +1,9 @@
 // Streams: cudawrap's own, other libraries', and each context's legacy default stream.
 #pragma once
 
+#include "core/base/list.h"
 #include "core/base/task_queue.h"
-#include "core/base/types.h"
+#include "core/order/outcome.h"
 
 typedef enum {
     CW_STREAM_LEGACY,
@@ -13,6 +14,13 @@ typedef enum {
 
 #define CW_WAITS_REMEMBERED 8
 
+// What a stream's operations go to while cudawrap is capturing it.
+typedef struct {
+    // Records that work which is queued on the stream directly, just before or after, has these
+    // operands. Gives 1, 0 if the capture has ended meanwhile, or -1. Takes the locks itself.
+    int (*note_operands)(cw_stream *stream, const cw_access *accesses, size_t count);
+} cw_recorder;
+
 struct cw_stream {
     atomic_size_t refs;
     cw_context *context; // owned
@@ -22,8 +30,10 @@ struct cw_stream {
     uint64_t serial; // never reused
     cw_link link;    // in the context's list
 
+    _Atomic(const cw_recorder *) recorder; // or NULL
+
     // Guarded by the context's lock.
-    cw_graph *recorder; // while cudawrap is capturing it
+    void *recording; // the recorder's own
     uint64_t points;
     struct {
         uint64_t serial, position;
@@ -31,31 +41,22 @@ struct cw_stream {
 
     // Apart, since a callback may wait for a transfer that was issued after it.
     cw_queue transfers, callbacks;
-    _Atomic(cw_transfer *) failed_transfer; // reported by the next operation
+    _Atomic(cw_outcome *) failed_transfer; // reported by the next operation
     cw_task teardown;
     void *wrapper; // the Python object, if there is one; guarded by the GIL
 };
 
-void cw_stream_init_legacy(cw_stream *stream, cw_context *context);
-cw_stream *cw_stream_create(cw_context *context, int priority);
-// The stream with this handle. The handles of default streams mean those of `fallback`.
-cw_stream *cw_stream_wrap(CUstream handle, cw_context *fallback);
 // Neither blocks.
 cw_stream *cw_stream_retain(cw_stream *stream);
 void cw_stream_release(cw_stream *stream);
 
-// The context's streams, retained, in a NULL-terminated array to be freed.
-cw_stream **cw_stream_list(cw_context *context);
-
-// Makes later work on the stream wait for the point. Needs the context entered and locked.
-int cw_point_precede(cw_stream *stream, cw_stream_point *point);
-// Marks the stream's end, or gives NULL if it is idle. Needs the same.
-int cw_point_record_if_busy(cw_stream *stream, cw_stream_point **end);
 // Whether the stream is recording a graph: 1, 0 or -1. Needs the context entered.
 int cw_stream_is_capturing(cw_stream *stream);
+// Whether the driver has finished its work: 1, 0 or -1. Needs the same.
+int cw_stream_query(cw_stream *stream);
 
-// Waits for the stream's transfers and callbacks, without touching its handle.
-int cw_stream_wait_background(cw_stream *stream);
-// These cover the stream's transfers and callbacks too.
-int cw_stream_synchronize(cw_stream *stream);
-int cw_stream_poll(cw_stream *stream);
+// These three set the failure, and give -1; the last does so once for a transfer that failed with
+// no one looking, and else gives 0.
+int cw_stream_fail_capture_ended(void);
+int cw_stream_refuse_in_capture(const char *what);
+CW_APART int cw_stream_report_failure(cw_stream *stream);

@@ -1,7 +1,7 @@
-// A point is a point in a stream: a pooled event, recorded once and shared by all who wait for it.
+// A point in a stream: a pooled event, recorded once and shared by all who wait for it.
 #pragma once
 
-#include "core/base/types.h"
+#include "core/base/lock.h"
 
 struct cw_stream_point {
     atomic_size_t refs;
@@ -12,15 +12,15 @@ struct cw_stream_point {
     cw_stream_point *next_cached;
 };
 
-typedef struct {
+typedef struct cw_point_cache {
     _Atomic(cw_stream_point *)
         latest; // a loop of launches gets by with this one, and takes no lock
-    pthread_mutex_t lock;
+    cw_lock lock;
     cw_stream_point *first;
     size_t count;
 } cw_point_cache;
 
-// Marks the stream's present end. Needs the context entered and locked.
+// Records the stream's present end. Needs the context entered and locked.
 cw_stream_point *cw_point_record(cw_stream *stream);
 // Both take NULL, and neither blocks.
 static inline cw_stream_point *cw_point_retain(cw_stream_point *point) {
@@ -42,5 +42,14 @@ static inline cw_stream_point *cw_point_retain_fresh(cw_stream_point *point) {
 // These need the context entered. NULL counts as reached.
 int cw_point_poll(cw_stream_point *point);
 int cw_point_wait(cw_stream_point *point);
+// The same for a context that it enters itself.
+int cw_point_wait_in(cw_context *context, cw_stream_point *point);
+
+// Makes later work on the stream wait for the point. Needs the context entered and locked.
+int cw_point_precede(cw_stream *stream, cw_stream_point *point);
+// Records the stream's end, or gives NULL if it is idle. Needs the same.
+int cw_point_record_if_busy(cw_stream *stream, cw_stream_point **end);
+// Call before a second stream is used. Needs the context entered.
+int cw_points_start_recording(cw_context *context);
 
 void cw_point_cache_destroy(cw_point_cache *cache);

@@ -3,6 +3,7 @@
 #include "core/base/wait.h"
 #include "core/host/pack.h"
 #include "core/host/pinned.h"
+#include "core/launch/builtin.h"
 #include "core/order/context.h"
 
 static struct {
@@ -56,7 +57,7 @@ void cw_buffer_stream_destroy(cw_buffer_stream *buffer_stream) {
         cw_cu.cuStreamDestroy(buffer_stream->stream);
 }
 
-// One of a lane's two buffers, and the chunk that is in it.
+// One half of a double buffer, and the chunk that is in it.
 typedef struct {
     char *buffer;
     CUstream stream;
@@ -84,7 +85,8 @@ static int start_device_half(const cw_copy_plan *plan, const slot *chunk) {
     int status =
         plan->device_side.ndim == 0
             ? queue_dma(plan, chunk->buffer, chunk->first, chunk->count, chunk->stream)
-            : cw_builtin_stage(plan, chunk->buffer, chunk->first, chunk->count, chunk->stream);
+            : cw_builtin_stage(plan->context, &plan->device_side, plan->device, plan->upload,
+                               chunk->buffer, chunk->first, chunk->count, chunk->stream);
     return status ? -1 : CW_CALL(cuEventRecord, chunk->drained, chunk->stream);
 }
 
@@ -119,6 +121,7 @@ static int finish_chunk(const cw_chunks *chunks, slot *chunk) {
 }
 
 static int copy_chunks(cw_chunks *chunks, slot slots[2]) {
+    CW_ASSERT_MAY_WAIT();
     size_t bytes = chunks->plan->host_side.bytes;
     uint64_t signals_checked = cw_clock_ns();
     for (int half = 0;; half = !half) {

@@ -7,6 +7,7 @@
 #include "core/host/pack.h"
 #include "core/host/pinned.h"
 #include "core/order/operation.h"
+#include "core/order/resource.h"
 
 // Up to here the driver sends pageable bytes with the command itself, which beats any DMA.
 #define LARGEST_INLINE (16 * CW_KIB)
@@ -24,10 +25,6 @@ struct cw_small_buffer {
     cw_stream_point *busy_until; // of the upload, or the interrupted download, that used it last
     cw_small_buffer *next;
 };
-
-static CUdeviceptr device_address(cw_access access) {
-    return access.allocation->address + access.span.begin;
-}
 
 // Needs the context entered and locked.
 static bool try_take(cw_small_buffer *small) {
@@ -54,10 +51,10 @@ CW_APART static cw_small_buffer *create(cw_context *context) {
         return NULL;
     }
     small->taken = true;
-    pthread_mutex_lock(&context->lock);
-    small->next = context->small_buffers;
-    context->small_buffers = small;
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_take(&context->lock);
+    small->next = context->small_buffers->first;
+    context->small_buffers->first = small;
+    cw_lock_release(&context->lock);
     return small;
 }
 
@@ -67,7 +64,8 @@ static int begin(cw_op *op, bool is_upload, cw_small_buffer **taken) {
     if (cw_op_begin(op))
         return -1;
     int busy = 0;
-    for (*taken = context->small_buffers; *taken && !try_take(*taken); *taken = (*taken)->next)
+    for (*taken = context->small_buffers->first; *taken && !try_take(*taken);
+         *taken = (*taken)->next)
         busy++;
     if (*taken || (is_upload && busy >= MAX_BUSY))
         return 0;
@@ -88,21 +86,21 @@ CW_APART CW_FLAT int cw_small_upload(const cw_copy_plan *plan, cw_access access,
                 .access_count = 1,
                 .unrecordable = "an upload from ordinary host memory"};
     cw_small_buffer *small = NULL;
-    // A buffer's point holds the context, which must not keep a mortal one alive.
+    // A buffer's point holds the context, which must keep none but a primary one alive.
     if (bytes <= LARGEST_INLINE || !context->primary ? cw_op_begin(&op) : begin(&op, true, &small))
         return -1;
     op.wants_point = small != NULL;
     // The driver takes pageable bytes at once, but would read pinned ones later. The caller's may
     // be pinned; whole pages of our own can't be.
-    if (!small && !context->scratch)
-        context->scratch = aligned_alloc((size_t)getpagesize(), CW_SMALL_TRANSFER);
-    char *buffer = small ? small->buffer.start : context->scratch;
+    if (!small && !context->small_buffers->scratch)
+        context->small_buffers->scratch = aligned_alloc((size_t)getpagesize(), CW_SMALL_TRANSFER);
+    char *buffer = small ? small->buffer.start : context->small_buffers->scratch;
     if (!buffer)
         return cw_op_end(&op, CW_FAIL_NO_MEMORY());
     cw_pack(&(cw_packing){&plan->host_side, plan->host, buffer, 0, bytes, false});
     cw_swap_bytes(buffer, bytes, plan->swap);
     int status = cw_op_end(
-        &op, CW_CALL(cuMemcpyHtoDAsync, device_address(access), buffer, bytes, stream->handle));
+        &op, CW_CALL(cuMemcpyHtoDAsync, cw_access_address(access), buffer, bytes, stream->handle));
     if (small)
         put_back(small, op.point);
     return status;
@@ -118,8 +116,9 @@ CW_APART CW_FLAT int cw_download_start(cw_download *download, cw_access access, 
     if (begin(&op, false, &small))
         return -1;
     char *buffer = small->buffer.start;
-    size_t size = access.span.end - access.span.begin;
-    int status = CW_CALL(cuMemcpyDtoHAsync, buffer, device_address(access), size, stream->handle);
+    size_t size = cw_access_size(access);
+    int status =
+        CW_CALL(cuMemcpyDtoHAsync, buffer, cw_access_address(access), size, stream->handle);
     // Some virtual GPUs can't write flags; the point serves then, and reports any real failure.
     bool is_flagged = status == 0 && cw_cu.cuStreamWriteValue32(
                                          stream->handle, (uintptr_t)(buffer + CW_SMALL_TRANSFER),
@@ -171,14 +170,14 @@ int cw_small_download(const cw_copy_plan *plan, cw_access access, cw_stream *str
 }
 
 static cw_small_buffer *unlist_idle(cw_context *context) {
-    pthread_mutex_lock(&context->lock);
-    cw_small_buffer **link = &context->small_buffers;
+    cw_lock_take(&context->lock);
+    cw_small_buffer **link = &context->small_buffers->first;
     while (*link && !try_take(*link))
         link = &(*link)->next;
     cw_small_buffer *small = *link;
     if (small)
         *link = small->next;
-    pthread_mutex_unlock(&context->lock);
+    cw_lock_release(&context->lock);
     return small;
 }
 

@@ -1,9 +1,17 @@
 // Small, dense-on-the-device transfers, which go on the caller's stream with no other thread.
 #pragma once
 
-#include "core/staging/double_buffer.h"
+#include "core/staging/copy_plan.h"
 
 #define CW_SMALL_TRANSFER (64 * CW_KIB)
+
+typedef struct cw_small_buffer cw_small_buffer;
+
+// A context's. Guarded by its lock.
+typedef struct cw_small_buffers {
+    cw_small_buffer *first; // pinned
+    char *scratch;          // pageable
+} cw_small_buffers;
 
 // In both, the access is the device side.
 // Returns once the host memory has been read.

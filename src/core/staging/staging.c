@@ -6,11 +6,12 @@
 #include "core/base/wait.h"
 #include "core/host/pinned.h"
 #include "core/order/context.h"
+#include "core/staging/double_buffer.h"
 #include "sys/machine.h"
 
-// Two lanes are left over for other callers.
+// Two double buffers are left over for other callers.
 #define MAX_THREADS (CW_DOUBLE_BUFFERS - 2)
-// A worker waits this long for the next shipment before it sleeps.
+// A worker waits this long for the next copy before it sleeps.
 #define SPIN_NS 200000
 
 cw_staging_overrides cw_staging_tuning;
@@ -23,7 +24,7 @@ typedef struct {
     cw_error error;     // from whoever stopped it
 } job;
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static cw_lock lock = {PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, CW_RANK_STAGING_JOBS};
 static pthread_cond_t place_offered = PTHREAD_COND_INITIALIZER;
 static cw_link jobs = {&jobs, &jobs};
 static int workers_started;
@@ -56,6 +57,7 @@ static void help_with(job *task, int buffer) {
 
 // Waking a thread is slow, so each thread that gets up wakes a few more. Needs `lock`.
 static void wake_some(void) {
+    CW_ASSERT_LOCKED(&lock);
     for (int i = 0; i < CW_MIN(2, open_places - workers_spinning); i++)
         pthread_cond_signal(&place_offered);
 }
@@ -64,10 +66,10 @@ static job *wait_for_job(void) {
     workers_spinning++;
     for (uint64_t start = cw_clock_ns(); !open_places && cw_clock_ns() - start < SPIN_NS;)
         sched_yield();
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     workers_spinning--;
     while (!open_places)
-        pthread_cond_wait(&place_offered, &lock);
+        pthread_cond_wait(&place_offered, &lock.mutex);
     job *task = CW_CONTAINER(jobs.next, job, link);
     task->workers++;
     open_places--;
@@ -75,7 +77,7 @@ static job *wait_for_job(void) {
     if (--task->places)
         cw_link_append(&jobs, &task->link);
     wake_some();
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     return task;
 }
 
@@ -93,8 +95,8 @@ static void *serve(void *number) {
 }
 
 static void offer_job(job *task, int places) {
-    pthread_mutex_lock(&lock);
-    // With fewer workers than asked for the shipment is only slower.
+    cw_lock_take(&lock);
+    // With fewer workers than asked for the copy is only slower.
     while (workers_started < places &&
            cw_thread_start(serve, (void *)(intptr_t)(workers_started + 1)) == 0)
         workers_started++;
@@ -102,19 +104,19 @@ static void offer_job(job *task, int places) {
     cw_link_append(&jobs, &task->link);
     open_places += places;
     wake_some();
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
 }
 
 static void dismiss_workers(job *task) {
-    pthread_mutex_lock(&lock);
+    cw_lock_take(&lock);
     open_places -= task->places;
     cw_link_remove(&task->link);
-    pthread_mutex_unlock(&lock);
+    cw_lock_release(&lock);
     while (task->workers)
         sched_yield();
 }
 
-// The best settings measured on 16-core H100 and H200 hosts. More threads make a small shipment
+// The best settings measured on 16-core H100 and H200 hosts. More threads make a small copy
 // slower, and so do chunks too few to overlap with their DMA.
 static const struct {
     size_t up_to;

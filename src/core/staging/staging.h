@@ -1,7 +1,7 @@
-// The threads that carry a shipment, each through a lane.
+// The threads that do one copy together, each through a double buffer.
 #pragma once
 
-#include "core/staging/double_buffer.h"
+#include "core/staging/copy_plan.h"
 
 // Overrides for tests and for tuning; 0 leaves the choice to cudawrap.
 typedef struct {
@@ -15,7 +15,7 @@ extern cw_staging_overrides cw_staging_tuning;
 
 // Returns once all has arrived. Needs the context entered.
 int cw_staging_run(const cw_copy_plan *plan);
-// Whether DMA can do the whole shipment by itself. Does not block.
+// Whether DMA can do the whole copy by itself. Does not block.
 bool cw_staging_is_direct(const cw_copy_plan *plan);
-// How many threads one shipment may use, the caller included, or -1. Does not block.
+// How many threads one copy may use, the caller included, or -1. Does not block.
 int cw_staging_thread_limit(void);

@@ -3,9 +3,18 @@
 #include <stdlib.h>
 
 #include "core/base/runtime.h"
+#include "core/launch/builtin.h"
+#include "core/memory/pool.h"
 #include "core/order/operation.h"
 #include "core/staging/small_transfer.h"
 #include "core/staging/staging.h"
+
+typedef struct {
+    cw_pending pending;
+    cw_task task;
+    cw_allocation *allocation; // borrowed, and used only until the transfer has been issued
+    cw_copy_plan plan;
+} cw_transfer;
 
 // The size of a move that is one row-major block on both sides, or else 0.
 static size_t block_bytes(const cw_move *move) {
@@ -38,7 +47,7 @@ static void make_plan(cw_copy_plan *plan, const cw_move *move) {
     } else {
         pair_sides(plan, move);
     }
-    plan->context = move->device.allocation->context;
+    plan->context = move->device.allocation->resource.context;
     plan->upload = move->upload;
     plan->device_is_host = move->device.allocation->memory == CW_MEMORY_PINNED;
     plan->swap = move->swap;
@@ -46,38 +55,29 @@ static void make_plan(cw_copy_plan *plan, const cw_move *move) {
     plan->host = move->host;
 }
 
-static void describe(cw_transfer *transfer, const cw_move *move, cw_stream *stream) {
-    cw_layout host = move->device.layout;
-    host.strides = move->host_strides;
-    transfer->stream = stream;
-    transfer->access = cw_view_access(&move->device, move->upload);
-    transfer->host = cw_layout_span(&host, (uintptr_t)move->host, !move->upload);
-    transfer->after = NULL;
-    transfer->blocks_stream = transfer->queued = transfer->failed = false;
-    atomic_init(&transfer->refs, 1);
-    atomic_init(&transfer->done, false);
-    atomic_init(&transfer->reported, false);
-    make_plan(&transfer->plan, move);
-}
-
-static cw_footprint footprint_of(const cw_transfer *transfer) {
-    return (cw_footprint){transfer->stream, &transfer->access, 1, transfer->host};
-}
-
-static cw_transfer *create(const cw_move *move, cw_stream *stream) {
+static cw_transfer *create(const cw_move *move, const cw_copy_plan *plan, cw_stream *stream) {
     if (cw_runtime_check())
         return NULL;
     cw_transfer *transfer = malloc(sizeof *transfer);
-    if (transfer)
-        describe(transfer, move, stream);
-    else
+    if (!transfer) {
         (void)CW_FAIL_NO_MEMORY();
+        return NULL;
+    }
+    cw_layout host = move->device.layout;
+    host.strides = move->host_strides;
+    transfer->pending =
+        (cw_pending){.outcome.refs = 1,
+                     .stream = stream,
+                     .access = cw_view_access(&move->device, move->upload),
+                     .host = cw_layout_span(&host, (uintptr_t)move->host, !move->upload)};
+    transfer->allocation = move->device.allocation;
+    transfer->plan = *plan;
     return transfer;
 }
 
 static cw_op operation(cw_transfer *transfer) {
-    return (cw_op){.stream = transfer->stream,
-                   .accesses = &transfer->access,
+    return (cw_op){.stream = transfer->pending.stream,
+                   .accesses = &transfer->pending.access,
                    .access_count = 1,
                    .unrecordable =
                        transfer->plan.upload ? "an upload from ordinary host memory" : "a download",
@@ -89,21 +89,21 @@ static int queue_direct(cw_transfer *transfer, cw_op *op) {
     const cw_copy_plan *plan = &transfer->plan;
     CUdeviceptr device = plan->device + (CUdeviceptr)plan->device_side.src_offset;
     CUdeviceptr host = (uintptr_t)(plan->host + plan->host_side.src_offset);
-    transfer->queued = true;
+    transfer->pending.queued = true;
     op->wants_point = true;
     int status = cw_op_record(op, CW_CALL(cuMemcpyAsync, plan->upload ? device : host,
                                           plan->upload ? host : device, plan->host_side.bytes,
                                           op->stream->handle));
-    transfer->after = op->point;
+    transfer->pending.after = op->point;
     return status;
 }
 
 // Makes the transfer wait for the stream's present end.
-static int queue_gate(cw_transfer *transfer) {
+static int follow_stream(cw_transfer *transfer) {
     // With nothing to carry, that is all there is to it.
-    transfer->queued = transfer->plan.host_side.bytes == 0;
-    cw_pool_touch(transfer->access.allocation);
-    return cw_point_record_if_busy(transfer->stream, &transfer->after);
+    transfer->pending.queued = transfer->plan.host_side.bytes == 0;
+    cw_resource_note_use(transfer->pending.access.resource);
+    return cw_point_record_if_busy(transfer->pending.stream, &transfer->pending.after);
 }
 
 // Ends the operation, and lists the transfer unless `status` is a failure. A background one also
@@ -111,14 +111,14 @@ static int queue_gate(cw_transfer *transfer) {
 static int submit(cw_transfer *transfer, cw_op *op, int status) {
     bool listed = status == 0;
     if (listed)
-        cw_pending_add(transfer);
-    if (listed && transfer->blocks_stream)
-        status = cw_queue_push(&transfer->stream->transfers, &transfer->task);
+        cw_pending_add(&transfer->pending);
+    if (listed && transfer->pending.blocks_stream)
+        status = cw_queue_push(&transfer->pending.stream->transfers, &transfer->task);
     cw_op_abandon(op);
     if (status && listed) {
-        if (transfer->queued && transfer->after)
-            cw_cu.cuEventSynchronize(transfer->after->event);
-        cw_pending_finish(transfer);
+        if (transfer->pending.queued && transfer->pending.after)
+            cw_cu.cuEventSynchronize(transfer->pending.after->event);
+        cw_pending_finish(&transfer->pending);
     }
     return status;
 }
@@ -130,34 +130,34 @@ static int issue(cw_transfer *transfer) {
     cw_op op = operation(transfer);
     if (cw_op_begin(&op))
         return -1;
-    plan->device += transfer->access.allocation->address;
+    plan->device += transfer->allocation->resource.address;
     // A blocking transfer is never left on the stream: after Ctrl-C its host memory may go.
-    cw_footprint footprint = footprint_of(transfer);
-    bool direct = transfer->blocks_stream && plan->host_side.bytes && cw_staging_is_direct(plan) &&
-                  !cw_pending_blocks(&footprint);
-    return submit(transfer, &op, direct ? queue_direct(transfer, &op) : queue_gate(transfer));
+    cw_footprint footprint = cw_pending_footprint(&transfer->pending);
+    bool direct = transfer->pending.blocks_stream && plan->host_side.bytes &&
+                  cw_staging_is_direct(plan) && !cw_pending_blocks(&footprint);
+    return submit(transfer, &op, direct ? queue_direct(transfer, &op) : follow_stream(transfer));
 }
 
 // Issues a download from the spill itself, which needs no device memory. Gives 1 if it did, 0 if
 // that does not apply, or -1.
 static int issue_from_spill(cw_transfer *transfer) {
-    cw_allocation *allocation = transfer->access.allocation;
-    cw_pool *pool = &allocation->context->pool;
-    while (!transfer->plan.upload && allocation->residence != CW_RESIDENT) {
+    cw_allocation *allocation = transfer->allocation;
+    cw_pool *pool = allocation->resource.context->pool;
+    while (!transfer->plan.upload && allocation->resource.residence != CW_RESIDENT) {
         cw_op op = operation(transfer);
         op.access_count = 0;
         if (cw_op_begin(&op))
             return -1;
-        cw_residence residence = allocation->residence;
+        cw_residence residence = allocation->resource.residence;
         if (residence == CW_SPILLED) {
             transfer->plan.device += (uintptr_t)allocation->spill;
             transfer->plan.device_is_host = true;
-            return submit(transfer, &op, queue_gate(transfer)) ? -1 : 1;
+            return submit(transfer, &op, follow_stream(transfer)) ? -1 : 1;
         }
         cw_op_abandon(&op);
         if (residence == CW_FREED)
-            return cw_allocation_fail_freed();
-        // The move is over once its mover's turn is.
+            return cw_resource_fail_freed();
+        // The move is over once its mover lets go of the lock.
         if (cw_pool_lock_spills(pool))
             return -1;
         cw_interruptible_lock_release(&pool->spill_lock);
@@ -167,26 +167,26 @@ static int issue_from_spill(cw_transfer *transfer) {
 
 // An upload that it follows may have failed since it was issued.
 static int check_source(const cw_transfer *transfer) {
-    cw_allocation *allocation = transfer->access.allocation;
+    cw_resource *resource = transfer->pending.access.resource;
     if (transfer->plan.upload)
         return 0;
-    pthread_mutex_lock(&allocation->context->lock);
-    int status = cw_history_report_failure(&allocation->history);
-    pthread_mutex_unlock(&allocation->context->lock);
+    cw_lock_take(&resource->context->lock);
+    int status = cw_history_report_failure(&resource->history);
+    cw_lock_release(&resource->context->lock);
     return status;
 }
 
 static int copy_when_ready(cw_transfer *transfer) {
     cw_entry entry;
     bool entered = cw_context_enter(transfer->plan.context, &entry) == 0;
-    int status = entered ? cw_point_wait(transfer->after) : -1;
-    if (status == 0 && !transfer->queued)
-        status = cw_pending_wait_for_earlier(transfer) || check_source(transfer)
+    int status = entered ? cw_point_wait(transfer->pending.after) : -1;
+    if (status == 0 && !transfer->pending.queued)
+        status = cw_pending_wait_for_earlier(&transfer->pending) || check_source(transfer)
                      ? -1
                      : cw_staging_run(&transfer->plan);
     // The host memory is let go next, so a queued copy must be over however the wait went.
-    else if (status && transfer->queued && transfer->after)
-        cw_cu.cuEventSynchronize(transfer->after->event);
+    else if (status && transfer->pending.queued && transfer->pending.after)
+        cw_cu.cuEventSynchronize(transfer->pending.after->event);
     if (entered)
         cw_context_leave(&entry);
     return status;
@@ -199,21 +199,22 @@ static bool is_small(size_t bytes) {
 
 bool cw_transfer_is_plain(const cw_allocation *allocation, size_t bytes) {
     return bytes && is_small(bytes) && allocation->memory != CW_MEMORY_PINNED &&
-           allocation->residence == CW_RESIDENT && !cw_pending_any();
+           allocation->resource.residence == CW_RESIDENT && !cw_pending_any();
 }
 
 static int run_small(const cw_copy_plan *plan, cw_stream *stream, cw_allocation *allocation) {
     size_t begin = plan->device + (size_t)plan->device_side.src_offset;
-    cw_access access = {allocation, {begin, begin + plan->host_side.bytes, plan->upload}};
+    cw_access access = cw_allocation_access(
+        allocation, (cw_span){begin, begin + plan->host_side.bytes, plan->upload});
     return plan->upload ? cw_small_upload(plan, access, stream)
                         : cw_small_download(plan, access, stream);
 }
 
 static int run(cw_transfer *transfer) {
     const cw_copy_plan *plan = &transfer->plan;
-    cw_footprint footprint = footprint_of(transfer);
-    if (transfer->access.allocation->residence == CW_FREED)
-        return cw_allocation_fail_freed();
+    cw_footprint footprint = cw_pending_footprint(&transfer->pending);
+    if (transfer->allocation->resource.residence == CW_FREED)
+        return cw_resource_fail_freed();
     if (cw_pending_join(&footprint))
         return -1;
     if (plan->host_side.bytes == 0)
@@ -221,18 +222,21 @@ static int run(cw_transfer *transfer) {
     int state = issue_from_spill(transfer);
     if (state == 0 && is_small(plan->host_side.bytes) && !plan->device_side.ndim &&
         !plan->device_is_host)
-        return run_small(plan, transfer->stream, transfer->access.allocation);
+        return run_small(plan, transfer->pending.stream, transfer->allocation);
     if (state < 0 || (state == 0 && issue(transfer)))
         return -1;
     int status = copy_when_ready(transfer);
-    cw_pending_finish(transfer);
+    cw_pending_finish(&transfer->pending);
     return status;
 }
 
-CW_APART static int create_and_run(const cw_move *move, cw_stream *stream) {
-    cw_transfer *transfer = create(move, stream);
-    int status = transfer ? run(transfer) : -1;
-    cw_transfer_release(transfer);
+CW_APART static int create_and_run(const cw_move *move, const cw_copy_plan *plan,
+                                   cw_stream *stream) {
+    cw_transfer *transfer = create(move, plan, stream);
+    if (!transfer)
+        return -1;
+    int status = run(transfer);
+    cw_pending_release(&transfer->pending);
     return status;
 }
 
@@ -242,45 +246,39 @@ int cw_transfer_run(const cw_move *move, cw_stream *stream) {
     make_plan(&plan, move);
     if (!plan.device_side.ndim && cw_transfer_is_plain(allocation, plan.host_side.bytes))
         return run_small(&plan, stream, allocation);
-    return create_and_run(move, stream);
+    return create_and_run(move, &plan, stream);
 }
 
 static void run_in_background(cw_task *task) {
     cw_transfer *transfer = CW_CONTAINER(task, cw_transfer, task);
     if (copy_when_ready(transfer)) {
-        transfer->error = *cw_error_last();
-        transfer->failed = true;
+        transfer->pending.outcome.error = *cw_error_last();
+        transfer->pending.outcome.failed = true;
     }
-    cw_pending_finish(transfer);
+    cw_pending_finish(&transfer->pending);
 }
 
 static void dispose(cw_task *task) {
     cw_transfer *transfer = CW_CONTAINER(task, cw_transfer, task);
-    cw_stream_release(transfer->stream);
-    cw_transfer_release(transfer);
+    cw_stream_release(transfer->pending.stream);
+    cw_pending_release(&transfer->pending);
 }
 
-cw_transfer *cw_transfer_start(const cw_move *move, cw_stream *stream) {
-    cw_transfer *transfer = create(move, stream);
+cw_pending *cw_transfer_start(const cw_move *move, cw_stream *stream) {
+    cw_copy_plan plan;
+    make_plan(&plan, move);
+    cw_transfer *transfer = create(move, &plan, stream);
     if (!transfer)
         return NULL;
-    transfer->blocks_stream = true;
+    transfer->pending.blocks_stream = true;
     transfer->task = (cw_task){.run = run_in_background, .dispose = dispose};
     // The queue's references.
-    transfer->refs++;
+    transfer->pending.outcome.refs++;
     cw_stream_retain(stream);
     int state = issue_from_spill(transfer);
     if (state == 1 || (state == 0 && issue(transfer) == 0))
-        return transfer;
-    transfer->refs--;
+        return &transfer->pending;
+    transfer->pending.outcome.refs--;
     dispose(&transfer->task);
     return NULL;
-}
-
-int cw_transfer_report(cw_transfer *transfer) {
-    if (!transfer->failed)
-        return 0;
-    transfer->reported = true;
-    *cw_error_last() = transfer->error;
-    return -1;
 }

@@ -1,10 +1,9 @@
 // A call's arguments, checked and packed for the driver.
 #pragma once
 
-#include "core/launch/launch.h"
+#include "core/launch/launch_params.h"
 #include "py/array/array.h"
 #include "py/device/stream.h"
-#include "py/launch/kernel.h"
 
 typedef struct {
     cw_py_stream *stream; // borrowed
@@ -18,11 +17,6 @@ typedef struct {
     _Alignas(16) char room[2304];
 } cw_arguments;
 
-// Whether this succeeds or not, the arguments must be cleared.
-int cw_arguments_pack(cw_arguments *arguments, cw_py_kernel *kernel, cw_py_stream *stream,
-                      PyObject *const *values, size_t count);
-// Does what follows a successful launch.
-int cw_arguments_finish(cw_arguments *arguments);
 void cw_arguments_clear(cw_arguments *arguments);
 
 // Passes the array's first element in `slot`, and makes the array an operand.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "py/arguments/arguments.h"
+#include "py/arguments/parameter.h"
 
 // Imports the value for the length of the call, and lends the result. Gives 1 if it is no GPU
 // array.

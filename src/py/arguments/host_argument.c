@@ -1,14 +1,13 @@
 #include "py/arguments/host_argument.h"
 
 #include "py/array/create.h"
-#include "py/array/exchange.h"
 #include "py/array/move.h"
 #include "py/base/dtype.h"
 #include "py/base/host.h"
 #include "py/base/overlap.h"
 
 // One argument. It lies in a bytearray in the list `host_arrays`, and owns nothing: the caller
-// holds the host array, and the list `kept` its twin.
+// holds the host array, and the list `kept` its copy.
 typedef struct {
     const cw_parameter *parameter;
     PyArrayObject *host;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "py/arguments/arguments.h"
+#include "py/arguments/parameter.h"
 
 // Checks the argument and notes it; nothing is copied until all arguments have passed.
 int cw_host_arguments_add(cw_arguments *arguments, const cw_parameter *parameter,

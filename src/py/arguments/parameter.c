@@ -1,6 +1,5 @@
 #include "py/arguments/parameter.h"
 
-#include "py/array/array.h"
 #include "py/array/strided.h"
 #include "py/base/dtype.h"
 

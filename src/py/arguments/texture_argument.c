@@ -1,5 +1,7 @@
 #include "py/arguments/texture_argument.h"
 
+#include "py/array/columns.h"
+
 // A list or a tuple; NULL if the value stands for itself.
 static PyObject *leaves_of(PyObject *value) {
     if (cw_py_is_columns(value))
@@ -13,7 +15,7 @@ static void explain_count(const char *why) {
     Py_DECREF(exception);
 }
 
-PyObject *const *cw_arguments_spread(cw_arguments *arguments, const cw_py_kernel *kernel,
+PyObject *const *cw_arguments_spread(cw_arguments *arguments, const cw_signature *signature,
                                      PyObject *const *values, size_t count) {
     PyObject *spread = PyList_New(0);
     if (cw_py_append(&arguments->kept, spread))
@@ -25,9 +27,9 @@ PyObject *const *cw_arguments_spread(cw_arguments *arguments, const cw_py_kernel
             return NULL;
     }
     size_t total = (size_t)PyList_GET_SIZE(spread);
-    if (total == kernel->parameter_count)
+    if (total == signature->parameter_count)
         return PySequence_Fast_ITEMS(spread);
-    cw_py_kernel_refuse_count(kernel, total);
+    cw_signature_refuse_count(signature, total);
     if (total != count)
         explain_count("a Columns counts as one argument for each leaf");
     else if (count == 1 && (PyTuple_Check(values[0]) || PyList_Check(values[0])))
@@ -47,13 +49,13 @@ int cw_arguments_add_texture(cw_arguments *arguments, const cw_parameter *parame
             parameter, PyExc_TypeError,
             parameter->kind == CW_PARAMETER_POINTER ? "an array" : "a value", (PyObject *)texture,
             "A Texture goes to a cudaTextureObject_t, which is an i64 in IR.");
-    if (texture->object->context != arguments->stream->stream->context)
+    if (texture->object->resource.context != arguments->stream->stream->context)
         return cw_parameter_refuse(parameter, PyExc_ValueError,
                                    "a texture from where it is launched", (PyObject *)texture,
                                    "Its array is on another device or in another context.");
     cw_launch *launch = &arguments->launch;
-    *slot = texture->object->address;
-    launch->accesses[launch->access_count++] = cw_access_whole(texture->object, false);
+    *slot = texture->object->handle;
+    launch->accesses[launch->access_count++] = cw_access_all(&texture->object->resource, false);
     launch->accesses[launch->access_count++] =
         cw_py_array_access((cw_py_array *)texture->source, false);
     return 0;

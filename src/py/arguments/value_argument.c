@@ -1,20 +1,7 @@
 #include "py/arguments/value_argument.h"
 
+#include "py/base/ctypes.h"
 #include "py/base/dtype.h"
-
-// Only a module that is already imported can have instances about.
-static bool is_instance(PyObject *object, const char *module, const char *class_name) {
-    PyObject *imported = PyDict_GetItemString(PyImport_GetModuleDict(), module);
-    PyObject *type = imported ? PyObject_GetAttrString(imported, class_name) : NULL;
-    bool is = type && PyObject_IsInstance(object, type) == 1;
-    PyErr_Clear();
-    Py_XDECREF(type);
-    return is;
-}
-
-bool cw_py_is_ctypes(PyObject *object, const char *class_name) {
-    return is_instance(object, "ctypes", class_name);
-}
 
 static bool is_numpy_integer(PyObject *value) {
     return PyArray_IsScalar(value, Integer) && !PyArray_IsScalar(value, Timedelta);
@@ -86,7 +73,8 @@ static bool is_real(PyObject *value) {
     if (PyArray_IsScalar(value, Generic))
         return !PyArray_IsScalar(value, ComplexFloating) && !PyArray_IsScalar(value, Flexible) &&
                !PyArray_IsScalar(value, Datetime) && !PyArray_IsScalar(value, Timedelta);
-    return is_instance(value, "numbers", "Real") || is_instance(value, "decimal", "Decimal");
+    return cw_py_is_instance(value, "numbers", "Real") ||
+           cw_py_is_instance(value, "decimal", "Decimal");
 }
 
 // Rounds once, to nearest even; false if a finite value overflows.

@@ -1,6 +1,8 @@
 #include "py/array/advice.h"
 
+#include "core/base/runtime.h"
 #include "core/memory/advice.h"
+#include "py/device/context.h"
 #include "py/device/device.h"
 #include "py/device/scope.h"
 

@@ -1,7 +1,7 @@
-// From a constructor's arguments to an uninitialised array.
-#include "py/array/create.h"
+#include "py/array/allocate.h"
 
 #include "core/memory/memory.h"
+#include "core/memory/reuse_cache.h"
 #include "py/base/dtype.h"
 #include "py/device/scope.h"
 

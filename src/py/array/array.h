@@ -1,8 +1,7 @@
-// Array. Its methods are in files named for what they do.
+// Array's record. py/array_methods.c lists its methods, which are in files named for what they do.
 #pragma once
 
-#include "core/base/layout.h"
-#include "core/memory/allocation.h"
+#include "core/memory/view.h"
 #include "py/base/common.h"
 
 // Never changes once made.
@@ -10,7 +9,7 @@ typedef struct {
     PyObject_VAR_HEAD
     cw_view view; // owns its allocation; its shape and strides lie in `dims`
     PyArray_Descr *dtype;
-    cw_span span;
+    cw_access access; // a read of all its elements
     bool writeable, c_contiguous;
     PyObject
         *import_owner; // keeps the owner of imported memory, and is shared by all views; or NULL
@@ -25,16 +24,17 @@ static inline bool cw_py_is_array(const PyObject *object) {
 }
 
 static inline cw_context *cw_py_array_context(const cw_py_array *self) {
-    return self->view.allocation->context;
+    return self->view.allocation->resource.context;
 }
 
 static inline cw_access cw_py_array_access(const cw_py_array *self, bool writes) {
-    return (cw_access){self->view.allocation, {self->span.begin, self->span.end, writes}};
+    return (cw_access){self->access.resource,
+                       {self->access.span.begin, self->access.span.end, writes}};
 }
 
 // Takes references of its own to the allocation and the dtype.
 cw_py_array *cw_py_array_new(const cw_view *view, PyArray_Descr *dtype, bool writeable);
-// The same for a view of `base`, which needs its lease too.
+// The same for a view of `base`, which needs its `import_owner` too.
 cw_py_array *cw_py_array_derive(const cw_py_array *base, const cw_view *view, PyArray_Descr *dtype,
                                 bool writeable);
 size_t cw_py_array_size(const cw_py_array *self);

@@ -1,13 +1,11 @@
 #include "py/array/assign.h"
 
-#include "core/transfer/copy.h"
-#include "py/array/exchange.h"
-#include "py/array/leaves.h"
-#include "py/array/move.h"
-#include "py/array/views.h"
+#include "core/transfer/local_copy.h"
+#include "py/array/allocate.h"
+#include "py/array/device_write.h"
+#include "py/array/host_transfer.h"
 #include "py/base/host.h"
 #include "py/device/scope.h"
-#include "py/graph/capture.h"
 
 // The strides that stretch `from` over the array's shape.
 static int broadcast(const cw_py_array *self, const cw_layout *from, int64_t *strides) {
@@ -90,12 +88,45 @@ static int assign_alike(PyObject *self, PyObject *value, void *stream) {
     return assign_host((cw_py_array *)self, (PyArrayObject *)value, stream);
 }
 
+// Gives 1 if the source lies in the memory of a target that was written earlier.
+static int find_hazard(PyObject *target, PyObject *source, void *written) {
+    const cw_py_array *read = (cw_py_array *)source;
+    PyObject **earlier = (PyObject **)written;
+    for (Py_ssize_t i = 0; *earlier && i < PyList_GET_SIZE(*earlier); i++) {
+        cw_access write = cw_py_array_access((cw_py_array *)PyList_GET_ITEM(*earlier, i), true);
+        if (write.resource == read->access.resource &&
+            cw_span_conflicts(write.span, read->access.span))
+            return 1;
+    }
+    return cw_py_append(earlier, Py_NewRef(target));
+}
+
+// A new reference to `source`, or to a copy of it if writing `target` leaf by leaf would change a
+// leaf that is still to be read.
+static PyObject *stable_source(PyObject *target, PyObject *source, PyObject *stream) {
+    if (!cw_py_is_columns(target) && !cw_py_is_columns(source))
+        return Py_NewRef(source);
+    PyObject *written = NULL;
+    int hazard = cw_py_for_leaves(target, source, find_hazard, (void *)&written);
+    Py_XDECREF(written);
+    if (hazard != 1)
+        return hazard ? NULL : Py_NewRef(source);
+    cw_py_operand model = cw_py_operand_of(source);
+    cw_py_stream *used = NULL;
+    PyObject *copy = (PyObject *)cw_py_array_create(model.layout, model.dtype, CW_MEMORY_DEVICE,
+                                                    &(cw_py_request){.stream = stream}, &used);
+    if (copy && cw_py_assign(copy, source, stream))
+        Py_CLEAR(copy);
+    Py_XDECREF(used);
+    return copy;
+}
+
 // There are no conversion kernels, so NumPy converts.
 static PyObject *convert(PyObject *value, PyArray_Descr *dtype, cw_py_stream *stream) {
     if (!cw_py_is_operand(value))
         return (PyObject *)cw_py_host_from(value, dtype);
     bool is_near = cw_py_array_context(cw_py_operand_of(value).first) == stream->stream->context;
-    PyObject *host = cw_py_download(value, NULL, is_near ? (PyObject *)stream : NULL, true);
+    PyObject *host = cw_py_download_new(value, is_near ? (PyObject *)stream : NULL, true);
     if (host)
         Py_SETREF(host, (PyObject *)cw_py_host_from(host, dtype));
     return host;
@@ -112,23 +143,11 @@ int cw_py_assign(PyObject *object, PyObject *value, PyObject *given_stream) {
                              on_device ? cw_py_array_context(cw_py_operand_of(value).first) : NULL);
     if (!stream)
         return -1;
-    PyObject *source = on_device ? cw_py_stable_source(object, value, (PyObject *)stream)
+    PyObject *source = on_device ? stable_source(object, value, (PyObject *)stream)
                                  : convert(value, self.dtype, stream);
     int status = source ? cw_py_for_leaves(object, source, assign_alike, stream->stream) : -1;
     Py_XDECREF(source);
     Py_DECREF(stream);
-    return status;
-}
-
-int cw_py_array_assign_subscript(PyObject *self, PyObject *key, PyObject *value) {
-    if (!value) {
-        PyErr_SetString(PyExc_ValueError, "an array's elements can't be deleted");
-        return -1;
-    }
-    bool is_element = false;
-    PyObject *target = cw_py_select(self, key, &is_element);
-    int status = target ? cw_py_assign(target, value, NULL) : -1;
-    Py_XDECREF(target);
     return status;
 }
 

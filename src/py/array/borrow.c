@@ -1,5 +1,6 @@
 #include "py/array/borrow.h"
 
+#include "core/order/hold.h"
 #include "core/order/operation.h"
 #include "py/device/scope.h"
 
@@ -32,17 +33,17 @@ static int fence(const borrow *self) {
 }
 
 static int begin(const borrow *self) {
-    if (cw_allocation_pin(self->array->view.allocation, CW_PIN_HOLD))
+    if (cw_resource_hold(&self->array->view.allocation->resource))
         return -1;
     int status = fence(self);
     if (status)
-        cw_allocation_unhold(self->array->view.allocation);
+        cw_resource_unhold(&self->array->view.allocation->resource);
     return status;
 }
 
 static int end(const borrow *self) {
     int status = fence(self);
-    cw_allocation_unhold(self->array->view.allocation);
+    cw_resource_unhold(&self->array->view.allocation->resource);
     return status;
 }
 
@@ -63,7 +64,7 @@ static PyObject *leave(borrow *self, PyObject *Py_UNUSED(exception)) {
 
 static void dealloc(borrow *self) {
     for (; self->depth; self->depth--)
-        CW_DO(cw_allocation_unhold(self->array->view.allocation));
+        CW_DO(cw_resource_unhold(&self->array->view.allocation->resource));
     Py_DECREF(self->array);
     Py_DECREF(self->stream);
     PyObject_Free(self);

@@ -1,13 +1,13 @@
 #include "py/array/buffer.h"
 
-#include "py/array/exchange.h"
-#include "py/graph/capture.h"
+#include "core/memory/cpu_access.h"
+#include "py/array/host_transfer.h"
+#include "py/device/recorder.h"
 
 int cw_py_array_open_to_cpu(cw_py_array *self) {
-    cw_access access = cw_py_array_access(self, self->writeable);
-    return cw_py_capture_refuse("the CPU's access to an array") ||
-                   CW_RUN(cw_allocation_pin(access.allocation, CW_PIN_VIEW)) ||
-                   CW_RUN(cw_access_wait_for_cpu(access))
+    return cw_py_refuse_while_recording("the CPU's access to an array") ||
+                   CW_RUN(cw_allocation_expose(self->view.allocation, CW_EXPOSE_TO_HOST)) ||
+                   CW_RUN(cw_view_wait_for_cpu(&self->view, self->writeable))
                ? -1
                : 0;
 }
@@ -90,7 +90,7 @@ static void release_buffer(PyObject *Py_UNUSED(self), Py_buffer *view) {
 PyBufferProcs cw_py_array_as_buffer = {(getbufferproc)get_buffer, release_buffer};
 
 static PyObject *download(cw_py_array *self, PyArray_Descr *dtype, bool writeable) {
-    PyObject *copy = cw_py_array_download(self, NULL);
+    PyObject *copy = cw_py_download_new((PyObject *)self, NULL, true);
     if (copy && dtype)
         Py_SETREF(copy, PyArray_FromArray((PyArrayObject *)copy, (PyArray_Descr *)Py_NewRef(dtype),
                                           NPY_ARRAY_FORCECAST));

@@ -25,10 +25,3 @@ static inline cw_py_array *cw_py_columns_leaf(const cw_py_columns *self, Py_ssiz
 // Takes over the sequence of leaves, which may be NULL.
 PyObject *cw_py_columns_new(PyObject *leaves, PyArray_Descr *dtype, int ndim);
 int cw_py_columns_check_alive(const cw_py_columns *self);
-
-PyObject *cw_py_columns_empty(PyObject *type, PyObject *args, PyObject *kwargs);
-PyObject *cw_py_columns_from_numpy(PyObject *type, PyObject *args, PyObject *kwargs);
-PyObject *cw_py_columns_from_pointers(PyObject *type, PyObject *args, PyObject *kwargs);
-
-// The Columns or Array that a basic index or a field name selects, as cw_py_array_select does.
-PyObject *cw_py_columns_select(cw_py_columns *self, PyObject *key, bool *is_element);

@@ -1,5 +1,4 @@
-// Indexing a Columns.
-#include "py/array/columns.h"
+#include "py/array/columns_views.h"
 
 #include "py/array/leaves.h"
 #include "py/array/views.h"

@@ -1,11 +1,10 @@
 #include "py/array/create.h"
 
 #include "py/array/assign.h"
-#include "py/array/exchange.h"
-#include "py/array/leaves.h"
+#include "py/array/device_write.h"
+#include "py/array/host_transfer.h"
 #include "py/base/host.h"
 #include "py/device/scope.h"
-#include "py/graph/capture.h"
 
 typedef enum {
     EMPTY,

@@ -1,12 +1,11 @@
 #include "py/array/exchange.h"
 
+#include "core/order/access_wait.h"
 #include "py/array/assign.h"
-#include "py/array/leaves.h"
-#include "py/array/move.h"
-#include "py/array/small_download.h"
+#include "py/array/host_transfer.h"
 #include "py/base/host.h"
+#include "py/device/recorder.h"
 #include "py/device/scope.h"
-#include "py/graph/capture.h"
 
 int cw_py_check_match(const cw_layout *own, PyArray_Descr *own_dtype, const cw_layout *other,
                       PyArray_Descr *other_dtype, const char *call) {
@@ -36,64 +35,6 @@ static int check_host(cw_py_operand self, PyArrayObject *host, const char *call)
     return cw_py_check_match(self.layout, self.dtype, &layout, PyArray_DESCR(host), call);
 }
 
-// Whether the host array is a view of this managed or pinned memory itself.
-static bool shares_memory(const cw_py_array *self, PyArrayObject *host) {
-    const cw_allocation *allocation = self->view.allocation;
-    return allocation->memory != CW_MEMORY_DEVICE &&
-           cw_span_conflicts(cw_layout_span(&self->view.layout, cw_view_address(&self->view), true),
-                             cw_py_host_span(host, true));
-}
-
-static int move_through_copy(cw_py_array *self, PyArrayObject *host, cw_direction direction,
-                             cw_stream *stream) {
-    PyArrayObject *copy = (PyArrayObject *)PyArray_NewLikeArray(host, NPY_KEEPORDER, NULL, 0);
-    int status = !copy || CW_RUN(cw_access_wait(cw_access_whole(self->view.allocation, true))) ||
-                 (direction == CW_UPLOAD && PyArray_CopyInto(copy, host)) ||
-                 cw_py_move(&self->view, copy, direction, stream, NULL) ||
-                 (direction != CW_UPLOAD && PyArray_CopyInto(host, copy));
-    Py_XDECREF(copy);
-    return status ? -1 : 0;
-}
-
-typedef struct {
-    cw_direction direction;
-    cw_stream *stream;
-    cw_py_transfer *transfer; // NULL to block
-} move_request;
-
-static int move(PyObject *on_device, PyObject *on_host, void *state) {
-    cw_py_array *self = (cw_py_array *)on_device;
-    PyArrayObject *host = (PyArrayObject *)on_host;
-    const move_request *task = state;
-    if (shares_memory(self, host))
-        return move_through_copy(self, host, task->direction, task->stream);
-    return cw_py_move(&self->view, host, task->direction, task->stream, task->transfer);
-}
-
-int cw_py_array_upload(cw_py_array *self, PyArrayObject *host, cw_stream *stream) {
-    return move((PyObject *)self, (PyObject *)host, &(move_request){CW_UPLOAD, stream, NULL});
-}
-
-// Gives the method's result: the Transfer, the downloaded array or None.
-static PyObject *exchange(cw_py_operand self, PyArrayObject *host, cw_direction direction,
-                          PyObject *given_stream, bool blocks) {
-    // The download of a spilled array needs no stream, so the core would not notice.
-    if (direction != CW_UPLOAD && cw_py_capture_refuse("a download"))
-        return NULL;
-    cw_py_stream *stream =
-        cw_py_pick_stream_in(given_stream, cw_py_array_context(self.first), NULL);
-    if (!stream)
-        return NULL;
-    PyObject *outcome = direction == CW_UPLOAD ? Py_None : (PyObject *)host;
-    PyObject *result = blocks ? Py_NewRef(outcome)
-                              : (PyObject *)cw_py_transfer_new(stream, (PyObject *)host, outcome);
-    move_request task = {direction, stream->stream, blocks ? NULL : (cw_py_transfer *)result};
-    if (result && cw_py_for_leaves(self.object, (PyObject *)host, move, &task))
-        Py_CLEAR(result);
-    Py_DECREF(stream);
-    return result;
-}
-
 static int wait_until_written(PyObject *dst, PyObject *Py_UNUSED(src), void *Py_UNUSED(state)) {
     return CW_RUN(cw_access_wait(cw_py_array_access((cw_py_array *)dst, false)));
 }
@@ -102,7 +43,8 @@ static int wait_until_written(PyObject *dst, PyObject *Py_UNUSED(src), void *Py_
 static PyObject *exchange_arrays(cw_py_operand dst, cw_py_operand src, bool is_get,
                                  PyObject *given_stream, bool blocks) {
     cw_py_operand self = is_get ? src : dst, other = is_get ? dst : src;
-    if (((is_get || !blocks) && cw_py_capture_refuse(is_get ? "a download" : "set_async()")) ||
+    if (((is_get || !blocks) &&
+         cw_py_refuse_while_recording(is_get ? "a download" : "set_async()")) ||
         cw_py_array_check_writeable(dst.first) ||
         cw_py_check_match(self.layout, self.dtype, other.layout, other.dtype,
                           is_get ? "get" : "set"))
@@ -130,18 +72,9 @@ static PyObject *exchange_arrays(cw_py_operand dst, cw_py_operand src, bool is_g
 }
 
 PyObject *cw_py_download(PyObject *object, PyObject *out, PyObject *stream, bool blocks) {
-    if (blocks && !cw_py_is_given(out) && cw_py_is_small_download(object))
-        return cw_py_download_small((cw_py_array *)object, stream);
+    if (!cw_py_is_given(out))
+        return cw_py_download_new(object, stream, blocks);
     cw_py_operand self = cw_py_operand_of(object);
-    if (!cw_py_is_given(out)) {
-        PyArrayObject *host =
-            cw_py_array_check_alive(self.first)
-                ? NULL
-                : cw_py_host_result(self.layout, self.dtype, cw_py_array_context(self.first));
-        PyObject *result = host ? exchange(self, host, CW_DOWNLOAD, stream, blocks) : NULL;
-        Py_XDECREF(host);
-        return result;
-    }
     if (cw_py_is_operand(out))
         return exchange_arrays(cw_py_operand_of(out), self, true, stream, blocks);
     if (!PyArray_Check(out))
@@ -151,11 +84,7 @@ PyObject *cw_py_download(PyObject *object, PyObject *out, PyObject *stream, bool
     if (cw_py_refuse_masked(out) || PyArray_FailUnlessWriteable(host, "out") ||
         check_host(self, host, "get"))
         return NULL;
-    return exchange(self, host, CW_DOWNLOAD_FIELDS, stream, blocks);
-}
-
-PyObject *cw_py_array_download(cw_py_array *self, PyObject *stream) {
-    return cw_py_download((PyObject *)self, NULL, stream, true);
+    return cw_py_move_operand(self, host, CW_DOWNLOAD_FIELDS, stream, blocks);
 }
 
 // Python's own numbers and lists have no dtype, so they take the array's, unless that would
@@ -181,7 +110,7 @@ PyObject *cw_py_upload(PyObject *object, PyObject *x, PyObject *stream, bool blo
     PyArrayObject *host =
         cw_py_array_check_writeable(self.first) ? NULL : source_from(x, self.dtype);
     PyObject *result = host && check_host(self, host, "set") == 0
-                           ? exchange(self, host, CW_UPLOAD, stream, blocks)
+                           ? cw_py_move_operand(self, host, CW_UPLOAD, stream, blocks)
                            : NULL;
     Py_XDECREF(host);
     return result;

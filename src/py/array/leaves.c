@@ -1,6 +1,5 @@
 #include "py/array/leaves.h"
 
-#include "py/array/create.h"
 #include "py/base/host.h"
 
 int cw_py_leaf_layout(cw_layout *layout, const cw_leaf *leaf, int64_t shape[CW_MAX_DIMS],
@@ -76,27 +75,4 @@ int cw_py_for_leaves(PyObject *a, PyObject *b, cw_py_pair_action action, void *s
     Py_XDECREF(of_a);
     Py_XDECREF(of_b);
     return status;
-}
-
-// Gives 1 if the source lies in the memory of a target that was written earlier.
-static int find_hazard(PyObject *target, PyObject *source, void *written) {
-    const cw_py_array *read = (cw_py_array *)source;
-    PyObject **earlier = (PyObject **)written;
-    for (Py_ssize_t i = 0; *earlier && i < PyList_GET_SIZE(*earlier); i++) {
-        cw_access write = cw_py_array_access((cw_py_array *)PyList_GET_ITEM(*earlier, i), true);
-        if (write.allocation == read->view.allocation && cw_span_conflicts(write.span, read->span))
-            return 1;
-    }
-    return cw_py_append(earlier, Py_NewRef(target));
-}
-
-PyObject *cw_py_stable_source(PyObject *target, PyObject *source, PyObject *stream) {
-    if (!cw_py_is_columns(target) && !cw_py_is_columns(source))
-        return Py_NewRef(source);
-    PyObject *written = NULL;
-    int hazard = cw_py_for_leaves(target, source, find_hazard, (void *)&written);
-    Py_XDECREF(written);
-    if (hazard == 1)
-        return (PyObject *)cw_py_to_device(source, &(cw_py_request){.stream = stream});
-    return hazard ? NULL : Py_NewRef(source);
 }

@@ -36,7 +36,3 @@ cw_py_array *cw_py_leaf_view(const cw_py_array *records, const cw_leaf *leaf);
 // an Array, a Columns or a NumPy array, and their dtypes match.
 typedef int (*cw_py_pair_action)(PyObject *a, PyObject *b, void *state);
 int cw_py_for_leaves(PyObject *a, PyObject *b, cw_py_pair_action action, void *state);
-
-// A new reference to `source`, or to a copy of it if writing `target` leaf by leaf would change a
-// leaf that is still to be read. Both are operands.
-PyObject *cw_py_stable_source(PyObject *target, PyObject *source, PyObject *stream);

@@ -1,6 +1,8 @@
 #include "py/array/memory.h"
 
 #include "core/memory/memory.h"
+#include "core/memory/pool.h"
+#include "core/staging/double_buffer.h"
 #include "core/staging/small_transfer.h"
 #include "core/staging/staging.h"
 #include "py/device/scope.h"

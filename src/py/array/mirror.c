@@ -2,7 +2,7 @@
 
 #include <structmember.h>
 
-#include "py/array/create.h"
+#include "py/array/allocate.h"
 #include "py/array/exchange.h"
 #include "py/array/views.h"
 #include "py/base/host.h"

@@ -1,7 +1,6 @@
 // Moves between an array's view and a NumPy array whose shape and dtype are known to match.
 #pragma once
 
-#include "py/array/array.h"
 #include "py/array/transfer.h"
 
 typedef enum {

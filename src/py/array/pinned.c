@@ -1,6 +1,7 @@
 #include "py/array/pinned.h"
 
 #include "core/interop/pinned_block.h"
+#include "core/order/stream.h"
 #include "py/base/host.h"
 #include "py/device/scope.h"
 

@@ -1,6 +1,6 @@
 #include "py/array/scalar.h"
 
-#include "py/array/exchange.h"
+#include "py/array/host_transfer.h"
 
 // Downloads the only element as a 0-d array, or raises `error`.
 static PyObject *download_one(cw_py_array *self, PyObject *error) {
@@ -11,13 +11,13 @@ static PyObject *download_one(cw_py_array *self, PyObject *error) {
     cw_view view = self->view;
     view.layout.ndim = 0;
     cw_py_array *element = cw_py_array_new(&view, self->dtype, false);
-    PyObject *host = element ? cw_py_array_download(element, NULL) : NULL;
+    PyObject *host = element ? cw_py_download_new((PyObject *)element, NULL, true) : NULL;
     Py_XDECREF(element);
     return host;
 }
 
 PyObject *cw_py_read_element(PyObject *self) {
-    PyArrayObject *host = (PyArrayObject *)cw_py_download(self, NULL, NULL, true);
+    PyArrayObject *host = (PyArrayObject *)cw_py_download_new(self, NULL, true);
     // A record scalar is a view, and `a[0]["x"] = 1` must not vanish into this copy.
     if (host)
         PyArray_CLEARFLAGS(host, NPY_ARRAY_WRITEABLE);

@@ -3,13 +3,13 @@
 #include "core/staging/small_transfer.h"
 #include "core/transfer/transfer.h"
 #include "py/base/host.h"
+#include "py/device/recorder.h"
 #include "py/device/scope.h"
-#include "py/graph/capture.h"
 
 bool cw_py_is_small_download(PyObject *object) {
     const cw_py_array *self = (cw_py_array *)object;
     return cw_py_is_array(object) && self->c_contiguous &&
-           cw_transfer_is_plain(self->view.allocation, self->span.end - self->span.begin);
+           cw_transfer_is_plain(self->view.allocation, cw_access_size(self->access));
 }
 
 // Makes the result while the bytes are on their way, since the wait is most of a small download.
@@ -28,7 +28,7 @@ static PyObject *download_into_new(const cw_py_array *self, cw_stream *stream) {
 
 PyObject *cw_py_download_small(const cw_py_array *self, PyObject *given_stream) {
     cw_py_stream *stream =
-        cw_py_capture_refuse("a download")
+        cw_py_refuse_while_recording("a download")
             ? NULL
             : cw_py_pick_stream_in(given_stream, cw_py_array_context(self), NULL);
     PyObject *host = stream ? download_into_new(self, stream->stream) : NULL;

@@ -1,6 +1,6 @@
 #include "py/array/texture.h"
 
-#include "core/memory/texture.h"
+#include "core/order/hold.h"
 #include "py/array/leaves.h"
 
 // In the order of the driver's enumerations.
@@ -104,12 +104,12 @@ static int check_sampling(const cw_sampling *sampling, const cw_layout *texels) 
     return fault ? -1 : 0;
 }
 
-static cw_allocation *hold_and_create(const cw_view *view, const cw_sampling *sampling) {
-    if (cw_allocation_pin(view->allocation, CW_PIN_HOLD))
+static cw_texture *hold_and_create(const cw_view *view, const cw_sampling *sampling) {
+    if (cw_resource_hold(&view->allocation->resource))
         return NULL;
-    cw_allocation *object = cw_texture_create(view, sampling);
+    cw_texture *object = cw_texture_create(view, sampling);
     if (!object)
-        cw_allocation_unhold(view->allocation);
+        cw_resource_unhold(&view->allocation->resource);
     return object;
 }
 
@@ -165,9 +165,9 @@ static PyObject *texture_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyOb
 }
 
 // Launches are recorded as reads of the array too, so the hold need not outlast them.
-static void let_go(cw_allocation *object, cw_allocation *memory) {
-    cw_allocation_release(object);
-    cw_allocation_unhold(memory);
+static void let_go(cw_texture *object, cw_allocation *memory) {
+    cw_resource_release(&object->resource);
+    cw_resource_unhold(&memory->resource);
 }
 
 static void dealloc(cw_py_texture *self) {

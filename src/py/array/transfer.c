@@ -1,5 +1,6 @@
 #include "py/array/transfer.h"
 
+#include "core/base/runtime.h"
 #include "py/device/callback.h"
 
 cw_py_transfer *cw_py_transfer_new(cw_py_stream *stream, PyObject *kept, PyObject *result) {
@@ -13,14 +14,14 @@ cw_py_transfer *cw_py_transfer_new(cw_py_stream *stream, PyObject *kept, PyObjec
 }
 
 int cw_py_transfer_start_part(cw_py_transfer *self, const cw_move *move) {
-    cw_transfer **parts = (cw_transfer **)PyMem_Realloc(
-        (void *)self->parts, (self->part_count + 1) * sizeof(cw_transfer *));
+    cw_pending **parts = (cw_pending **)PyMem_Realloc(
+        (void *)self->parts, (self->part_count + 1) * sizeof(cw_pending *));
     if (!parts) {
         PyErr_NoMemory();
         return -1;
     }
     self->parts = parts;
-    cw_transfer *part = CW_WITHOUT_GIL(cw_transfer_start(move, self->stream->stream));
+    cw_pending *part = CW_WITHOUT_GIL(cw_transfer_start(move, self->stream->stream));
     if (!part)
         return cw_py_check(-1);
     parts[self->part_count++] = part;
@@ -31,13 +32,13 @@ int cw_py_transfer_follow_stream(cw_py_transfer *self, cw_allocation *allocation
     return cw_py_transfer_start_part(self, &(cw_move){.device.allocation = allocation});
 }
 
-static cw_transfer *unfinished_part(const cw_py_transfer *self) {
-    cw_transfer *last = self->part_count ? self->parts[self->part_count - 1] : NULL;
+static cw_pending *unfinished_part(const cw_py_transfer *self) {
+    cw_pending *last = self->part_count ? self->parts[self->part_count - 1] : NULL;
     return last && !last->done ? last : NULL;
 }
 
 static void dealloc(cw_py_transfer *self) {
-    cw_transfer *last = unfinished_part(self);
+    cw_pending *last = unfinished_part(self);
     bool may_let_go = !last || !self->kept;
     if (!may_let_go) {
         PyObject *raised = cw_py_take_exception();
@@ -49,7 +50,7 @@ static void dealloc(cw_py_transfer *self) {
     if (may_let_go)
         Py_XDECREF(self->kept);
     for (size_t i = 0; i < self->part_count; i++)
-        cw_transfer_release(self->parts[i]);
+        cw_pending_release(self->parts[i]);
     PyMem_Free((void *)self->parts);
     Py_DECREF(self->result);
     Py_DECREF(self->stream);
@@ -63,17 +64,17 @@ static PyObject *done(cw_py_transfer *self, PyObject *Py_UNUSED(ignored)) {
 }
 
 static PyObject *result(cw_py_transfer *self, PyObject *Py_UNUSED(ignored)) {
-    cw_transfer *last = unfinished_part(self);
-    if (last && CW_RUN(cw_transfer_wait(last)))
+    cw_pending *last = unfinished_part(self);
+    if (last && CW_RUN(cw_pending_wait(last)))
         return NULL;
     int status = 0;
     for (size_t i = self->part_count; i-- > 0;)
-        status |= cw_transfer_report(self->parts[i]);
+        status |= cw_pending_report(self->parts[i]);
     return cw_py_check(status) ? NULL : Py_NewRef(self->result);
 }
 
 static PyObject *notify(cw_py_transfer *self, PyObject *function) {
-    cw_transfer *last = unfinished_part(self);
+    cw_pending *last = unfinished_part(self);
     if (!last)
         return PyObject_CallNoArgs(function);
     return cw_py_none_unless(cw_py_call_after_transfer(self->stream, last, function, NULL));

@@ -7,9 +7,9 @@
 typedef struct {
     PyObject_HEAD
     cw_py_stream *stream;
-    PyObject *kept;      // alive until all parts are done
-    PyObject *result;    // what result() gives
-    cw_transfer **parts; // they finish in order
+    PyObject *kept;     // alive until all parts are done
+    PyObject *result;   // what result() gives
+    cw_pending **parts; // they finish in order
     size_t part_count;
 } cw_py_transfer;
 

@@ -2,8 +2,7 @@
 // that could read an element, such as a fancy index, may ever reach a stand-in.
 #include "py/array/views.h"
 
-#include "py/array/leaves.h"
-#include "py/array/scalar.h"
+#include "py/base/dtype.h"
 
 #define NOWHERE ((uintptr_t)1 << 56)
 
@@ -86,39 +85,6 @@ cw_py_array *cw_py_array_select(cw_py_array *self, PyObject *key, bool *is_eleme
     Py_XDECREF(index);
     *is_element = view && !stays_array && view->view.layout.ndim == 0;
     return view;
-}
-
-PyObject *cw_py_select(PyObject *self, PyObject *key, bool *is_element) {
-    if (cw_py_is_columns(self))
-        return cw_py_columns_select((cw_py_columns *)self, key, is_element);
-    return (PyObject *)cw_py_array_select((cw_py_array *)self, key, is_element);
-}
-
-Py_ssize_t cw_py_array_length(PyObject *self) {
-    const cw_layout *layout = cw_py_operand_of(self).layout;
-    if (layout->ndim)
-        return layout->shape[0];
-    PyErr_SetString(PyExc_TypeError, "a 0-d array has no length");
-    return -1;
-}
-
-PyObject *cw_py_array_subscript(PyObject *self, PyObject *key) {
-    bool is_element = false;
-    PyObject *view = cw_py_select(self, key, &is_element);
-    if (view && is_element)
-        Py_SETREF(view, cw_py_read_element(view));
-    return view;
-}
-
-PyObject *cw_py_array_row(PyObject *self, Py_ssize_t index) {
-    PyObject *key = PyLong_FromSsize_t(index);
-    PyObject *row = key ? cw_py_array_subscript(self, key) : NULL;
-    Py_XDECREF(key);
-    return row;
-}
-
-PyObject *cw_py_array_iterate(PyObject *self) {
-    return cw_py_array_length(self) < 0 ? NULL : PySeqIter_New(self);
 }
 
 static PyObject *apply(cw_py_array *self, const char *name, PyObject *args, PyObject *kwargs) {

@@ -1,5 +1,7 @@
 #include "py/base/common.h"
 
+#include "core/base/task_queue.h"
+
 static PyObject *look_up(const char *module, const char *name) {
     PyObject *imported = PyImport_ImportModule(module);
     PyObject *found = imported ? PyObject_GetAttrString(imported, name) : NULL;
@@ -93,4 +95,11 @@ void *cw_py_raise(void) {
     Py_XDECREF(exception);
     Py_XDECREF(message);
     return NULL;
+}
+
+PyObject *cw_py_freeze(PyObject *iterable, const char *expected) {
+    PyObject *items = PySequence_Fast(iterable, expected);
+    if (items)
+        Py_SETREF(items, PySequence_Tuple(items));
+    return items;
 }

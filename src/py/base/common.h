@@ -13,8 +13,7 @@
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
-#include "core/base/runtime.h"
-#include "core/order/context.h"
+#include "core/base/types.h"
 
 // Evaluates a call of the core with the GIL released.
 #define CW_WITHOUT_GIL(call)                                                                       \
@@ -64,5 +63,7 @@ PyObject *cw_py_take_exception(void);
 void cw_py_raise_exception(PyObject *exception);
 // Appends to a list that is NULL until it is needed. Takes over the item, which may be NULL.
 int cw_py_append(PyObject **list, PyObject *item);
+// A tuple of the items, which no Python code can change. `expected` is the error for what has none.
+PyObject *cw_py_freeze(PyObject *iterable, const char *expected);
 // Drops references with or without the GIL, or leaks them once Python is shutting down.
 void cw_py_drop_from_any_thread(PyObject *const *objects, size_t count);

@@ -40,6 +40,13 @@ int cw_py_dtype_swap_width(PyArray_Descr *dtype) {
     return dtype->kind == 'U' ? 4 : dtype->kind == 'c' ? size / 2 : size;
 }
 
+PyArray_Descr *cw_py_dtype_opaque(size_t size) {
+    PyArray_Descr *dtype = PyArray_DescrNewFromType(NPY_VOID);
+    if (dtype)
+        PyDataType_SET_ELSIZE(dtype, (npy_intp)size);
+    return dtype;
+}
+
 static int visit_part(PyArray_Descr *dtype, cw_leaf *leaf, cw_leaf_visitor visit, void *state);
 
 static int visit_subarray(const PyArray_ArrayDescr *subarray, cw_leaf *leaf, cw_leaf_visitor visit,

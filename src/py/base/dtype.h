@@ -11,6 +11,9 @@ int cw_py_dtype_matches(PyArray_Descr *device, PyArray_Descr *host);
 // The width of the groups of bytes to reverse in a dtype without fields, or 0 if it is native.
 int cw_py_dtype_swap_width(PyArray_Descr *dtype);
 
+// A dtype of that many bytes, which mean nothing.
+PyArray_Descr *cw_py_dtype_opaque(size_t size);
+
 // A field without fields of its own. Its axes are those of the subarrays around it.
 typedef struct {
     PyArray_Descr *dtype;

@@ -1,5 +1,6 @@
 #include "py/base/host.h"
 
+#include "core/base/runtime.h"
 #include "core/host/page_cache.h"
 #include "core/order/pending_transfer.h"
 #include "py/base/dtype.h"

@@ -1,5 +1,7 @@
 #include "py/base/overlap.h"
 
+#include "py/base/dtype.h"
+
 int cw_py_hosts_share_bytes(PyObject *a, PyObject *b) {
     PyObject *shares = cw_py_call("numpy", "shares_memory", "(OO)", a, b);
     int truth = shares ? PyObject_IsTrue(shares) : -1;
@@ -9,10 +11,9 @@ int cw_py_hosts_share_bytes(PyObject *a, PyObject *b) {
 
 // Stands for the view's bytes, and is never read.
 static PyObject *outline(const cw_view *view, size_t start) {
-    PyArray_Descr *dtype = PyArray_DescrNewFromType(NPY_VOID);
+    PyArray_Descr *dtype = cw_py_dtype_opaque(view->layout.itemsize);
     if (!dtype)
         return NULL;
-    PyDataType_SET_ELSIZE(dtype, (npy_intp)view->layout.itemsize);
     return PyArray_NewFromDescr(&PyArray_Type, dtype, view->layout.ndim, view->layout.shape,
                                 view->layout.strides, (void *)start, 0, NULL);
 }
@@ -22,12 +23,13 @@ static size_t start_of(const cw_view *view, const cw_view *other) {
     const cw_allocation *allocation = view->allocation;
     if (!allocation)
         return view->offset;
-    return (allocation == other->allocation ? (uintptr_t)allocation : allocation->address) +
+    return (allocation == other->allocation ? (uintptr_t)allocation
+                                            : allocation->resource.address) +
            view->offset;
 }
 
 static bool is_pooled(const cw_view *view) {
-    return view->allocation && !view->allocation->lender;
+    return view->allocation && view->allocation->is_pooled;
 }
 
 int cw_py_views_share_bytes(const cw_view *a, const cw_view *b) {

@@ -1,7 +1,7 @@
 // Whether views have bytes in common, exactly: interleaved ones may have none.
 #pragma once
 
-#include "core/memory/allocation.h"
+#include "core/memory/view.h"
 #include "py/base/common.h"
 
 // Gives 1, 0 or -1. A view without an allocation is host memory, at the address `offset`.

@@ -1,6 +1,9 @@
 #include "py/device/callback.h"
 
+#include "core/base/runtime.h"
 #include "core/order/operation.h"
+#include "core/order/stream.h"
+#include "core/order/stream_point.h"
 
 typedef struct {
     cw_task task;
@@ -13,7 +16,7 @@ typedef struct {
     // What it follows.
     cw_stream_point *point;
     size_t transfers_before, callbacks_before;
-    cw_transfer *transfer;
+    cw_pending *transfer;
 } callback;
 
 static int wait_for_work(const callback *self) {
@@ -21,11 +24,11 @@ static int wait_for_work(const callback *self) {
     int status = cw_point_wait_in(stream->context, self->point);
     if (cw_queue_wait_first(&stream->transfers, self->transfers_before) ||
         cw_queue_wait_first(&stream->callbacks, self->callbacks_before) ||
-        (self->transfer && cw_transfer_wait(self->transfer)))
+        (self->transfer && cw_pending_wait(self->transfer)))
         return -1;
     // Whatever ended the work has ended the stream's transfers too, and is reported only once.
     if (status && self->wakes)
-        (void)cw_pending_report_failure(stream);
+        (void)cw_stream_report_failure(stream);
     return status;
 }
 
@@ -53,7 +56,7 @@ static void run(cw_task *task) {
 
 static void destroy(callback *self) {
     CW_DO(cw_point_release(self->point));
-    cw_transfer_release(self->transfer);
+    cw_pending_release(self->transfer);
     Py_XDECREF(self->function);
     Py_XDECREF(self->kept);
     Py_DECREF(self->stream);
@@ -118,12 +121,12 @@ int cw_py_call_after_stream(cw_py_stream *stream, PyObject *function, bool alway
     return -1;
 }
 
-int cw_py_call_after_transfer(cw_py_stream *stream, cw_transfer *transfer, PyObject *function,
+int cw_py_call_after_transfer(cw_py_stream *stream, cw_pending *transfer, PyObject *function,
                               PyObject *kept) {
     callback *self = create(stream, function);
     if (!self)
         return -1;
-    transfer->refs++;
+    cw_outcome_retain(&transfer->outcome);
     self->transfer = transfer;
     self->wakes = function != NULL;
     self->kept = Py_XNewRef(kept);

@@ -1,7 +1,25 @@
-#include "py/device/device.h"
+#include "py/device/context.h"
 
-#include "core/order/context_sync.h"
-#include "py/device/scope.h"
+#include "core/memory/pool_trim.h"
+#include "core/order/context.h"
+#include "core/order/stream.h"
+#include "core/order/stream_list.h"
+#include "py/device/device.h"
+#include "py/device/stream.h"
+
+int cw_py_ordinal_of(PyObject *device) {
+    if (Py_IS_TYPE(device, &cw_py_device_type))
+        return ((cw_py_device *)device)->ordinal;
+    if (Py_IS_TYPE(device, &cw_py_context_type))
+        return ((cw_py_context *)device)->context->ordinal;
+    if (!PyIndex_Check(device) || PyBool_Check(device)) {
+        PyErr_Format(PyExc_TypeError, "a device is a Device, an ordinal or a Context, not %R",
+                     device);
+        return -1;
+    }
+    Py_ssize_t ordinal = PyNumber_AsSsize_t(device, NULL);
+    return ordinal == -1 && PyErr_Occurred() ? -1 : cw_py_check_ordinal(ordinal);
+}
 
 PyObject *cw_py_context_wrap(cw_context *context) {
     if (context->wrapper)
@@ -26,7 +44,7 @@ static PyObject *context_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyOb
         return cw_py_raise();
     cw_py_context *self = (cw_py_context *)cw_py_context_wrap(context);
     cw_context_release(context);
-    if (self && !(self->default_stream = (PyObject *)cw_py_stream_wrap(&context->legacy)))
+    if (self && !(self->default_stream = (PyObject *)cw_py_stream_wrap(context->legacy)))
         Py_CLEAR(self);
     return (PyObject *)self;
 }
@@ -39,7 +57,7 @@ static void dealloc(cw_py_context *self) {
 }
 
 PyObject *cw_py_synchronize(cw_context *context) {
-    if (CW_RUN(cw_context_synchronize(context)))
+    if (CW_RUN(cw_memory_synchronize(context)))
         return NULL;
     cw_stream **streams = CW_WITHOUT_GIL(cw_stream_list(context));
     if (!streams)
@@ -54,31 +72,11 @@ PyObject *cw_py_synchronize(cw_context *context) {
     return cw_py_none_unless(status);
 }
 
-static PyObject *synchronize(cw_py_context *self, PyObject *Py_UNUSED(ignored)) {
-    return cw_py_synchronize(self->context);
-}
-
-static PyObject *get_device(cw_py_context *self, void *Py_UNUSED(closure)) {
-    return cw_py_device_at(self->context->ordinal);
-}
-
 static PyObject *repr(cw_py_context *self) {
     return PyUnicode_FromFormat("<%scontext %p of device %d>",
                                 self->context->primary ? "primary " : "", self->context->handle,
                                 self->context->ordinal);
 }
-
-static PyMethodDef methods[] = {
-    {"synchronize", CW_METHOD(synchronize), METH_NOARGS,
-     "synchronize($self, /)\n--\n\nWait for all work in the context."},
-    CW_SCOPE_METHODS,
-    {NULL},
-};
-
-static PyGetSetDef properties[] = {
-    {"device", (getter)get_device, NULL, "The Device that it is on.", NULL},
-    {NULL},
-};
 
 PyTypeObject cw_py_context_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
@@ -91,6 +89,4 @@ PyTypeObject cw_py_context_type = {
     .tp_new = context_new,
     .tp_dealloc = (destructor)dealloc,
     .tp_repr = (reprfunc)repr,
-    .tp_methods = methods,
-    .tp_getset = properties,
 };

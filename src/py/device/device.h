@@ -1,4 +1,4 @@
-// Device and Context.
+// Device.
 #pragma once
 
 #include "py/base/common.h"
@@ -8,24 +8,13 @@ typedef struct {
     int ordinal;
 } cw_py_device;
 
-typedef struct {
-    PyObject_HEAD
-    cw_context *context;
-    PyObject *default_stream; // keeps what its callbacks raised; made on first use
-} cw_py_context;
-
-extern PyTypeObject cw_py_device_type, cw_py_context_type;
-extern PyMethodDef cw_py_device_functions[];
+extern PyTypeObject cw_py_device_type;
 
 // Starts the driver if need be.
 int cw_py_init_driver(void);
+// Gives the ordinal, or -1 if there is no such device.
+int cw_py_check_ordinal(Py_ssize_t ordinal);
 // The one Device with this ordinal.
 PyObject *cw_py_device_at(int ordinal);
-// The ordinal of a Device, a Context or an integer, checked; or -1.
-int cw_py_ordinal_of(PyObject *device);
 // Starts it if need be.
 cw_context *cw_py_primary_context(int ordinal);
-// The one Context object of this context.
-PyObject *cw_py_context_wrap(cw_context *context);
-// Waits for the context, and raises what its streams' callbacks raised.
-PyObject *cw_py_synchronize(cw_context *context);

@@ -1,7 +1,9 @@
 #include "py/device/event.h"
 
+#include "core/order/context.h"
+#include "core/order/stream.h"
+#include "py/device/recorder.h"
 #include "py/device/scope.h"
-#include "py/graph/capture.h"
 
 cw_py_event *cw_py_event_create(cw_context *context, bool timing) {
     cw_py_event *self = (cw_py_event *)PyType_GenericAlloc(&cw_py_event_type, 0);
@@ -16,19 +18,14 @@ cw_py_event *cw_py_event_create(cw_context *context, bool timing) {
     return self;
 }
 
-static int add_node(cw_py_event *self, cw_py_stream *stream, cw_node_kind kind) {
-    PyObject *node = cw_py_capture_add(stream, kind, Py_BuildValue("{sO}", "event", self));
-    Py_XDECREF(node);
-    return node ? 0 : -1;
-}
-
 // An event for timing becomes a node too, so that it times each replay.
 static int record_in_capture(cw_py_event *self, cw_py_stream *stream) {
-    cw_py_stream *origin = (cw_py_stream *)Py_NewRef(cw_py_capture_origin(stream));
+    cw_py_stream *origin = (cw_py_stream *)Py_NewRef(stream->recorder->origin);
     if (!self->stand_in)
         self->stand_in = CW_WITHOUT_GIL(cw_event_create(self->event->context, false));
     int status = cw_py_check(self->stand_in ? 0 : -1) ||
-                 (self->timing && add_node(self, stream, CW_NODE_EVENT_RECORD)) ||
+                 (self->timing && cw_py_record_only(stream, "add_event_record",
+                                                    Py_BuildValue("{sO}", "event", self))) ||
                  CW_RUN(cw_event_record(self->stand_in, stream->stream));
     if (status == 0)
         Py_XSETREF(self->captured_on, (cw_py_stream *)Py_NewRef(origin));
@@ -37,9 +34,9 @@ static int record_in_capture(cw_py_event *self, cw_py_stream *stream) {
 }
 
 int cw_py_event_record(cw_py_event *self, cw_py_stream *given) {
-    cw_py_stream *stream = cw_py_capture_claim((cw_py_stream *)Py_NewRef(given));
+    cw_py_stream *stream = cw_py_recorder_claim((cw_py_stream *)Py_NewRef(given));
     int status = -1;
-    if (stream && stream->capture)
+    if (stream && stream->recorder)
         status = record_in_capture(self, stream);
     else if (stream && (status = CW_RUN(cw_event_record(self->event, stream->stream))) == 0)
         Py_CLEAR(self->captured_on);
@@ -49,7 +46,7 @@ int cw_py_event_record(cw_py_event *self, cw_py_stream *given) {
 }
 
 int cw_py_event_check_real(const cw_py_event *self) {
-    if (!self->captured_on || (self->timing && !self->captured_on->capture))
+    if (!self->captured_on || (self->timing && !self->captured_on->recorder))
         return 0;
     return cw_py_check(CW_FAIL(
         CW_ERROR_STATE, "this event was recorded in a capture, so only that capture's streams can "
@@ -58,10 +55,10 @@ int cw_py_event_check_real(const cw_py_event *self) {
 }
 
 static int precede(cw_py_event *self, cw_py_stream *stream) {
-    if (stream->capture && self->captured_on == cw_py_capture_origin(stream))
+    if (stream->recorder && self->captured_on == stream->recorder->origin)
         return CW_RUN(cw_event_precede(self->stand_in, stream->stream));
-    if (stream->capture)
-        return add_node(self, stream, CW_NODE_EVENT_WAIT);
+    if (stream->recorder)
+        return cw_py_record_only(stream, "add_event_wait", Py_BuildValue("{sO}", "event", self));
     return cw_py_event_check_real(self) ? -1
                                         : CW_RUN(cw_event_precede(self->event, stream->stream));
 }
@@ -73,7 +70,7 @@ int cw_py_event_precede(cw_py_event *self, cw_py_stream *given) {
             "this event has not been recorded, so waiting for it would wait for nothing");
         return -1;
     }
-    cw_py_stream *stream = cw_py_capture_claim((cw_py_stream *)Py_NewRef(given));
+    cw_py_stream *stream = cw_py_recorder_claim((cw_py_stream *)Py_NewRef(given));
     int status = stream ? precede(self, stream) : -1;
     Py_XDECREF(stream);
     return status;

@@ -20,5 +20,5 @@ cw_py_event *cw_py_event_create(cw_context *context, bool timing);
 int cw_py_event_record(cw_py_event *self, cw_py_stream *given);
 // Makes later work on the stream wait for the event.
 int cw_py_event_precede(cw_py_event *self, cw_py_stream *given);
-// Raises if it points only a point in a capture.
+// Raises if it is only a point in a capture.
 int cw_py_event_check_real(const cw_py_event *self);

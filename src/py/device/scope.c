@@ -1,7 +1,10 @@
 #include "py/device/scope.h"
 
+#include "core/order/context.h"
+#include "core/order/stream.h"
+#include "py/device/context.h"
 #include "py/device/device.h"
-#include "py/graph/capture.h"
+#include "py/device/recorder.h"
 
 // A context variable, so that blocks are per thread and per asyncio task. Its value is None, or
 // the pair of the current stream and the enclosing block's value.
@@ -23,7 +26,7 @@ static int find_scoped(cw_py_stream **stream) {
 }
 
 static cw_py_stream *default_stream(cw_context *context) {
-    return context ? cw_py_stream_wrap(&context->legacy) : NULL;
+    return context ? cw_py_stream_wrap(context->legacy) : NULL;
 }
 
 static cw_py_stream *refuse(cw_py_stream *stream, int ordinal, const char *subject) {
@@ -80,16 +83,16 @@ cw_py_stream *cw_py_name_stream(PyObject *given, PyObject *device) {
     if (given && !device && Py_IS_TYPE(given, &cw_py_stream_type))
         return (cw_py_stream *)Py_NewRef(given);
     const cw_context *first = cw_context_primary_if_started(0);
-    if (given || device || !first || !first->legacy.wrapper)
+    if (given || device || !first || !first->legacy->wrapper)
         return name_any_stream(given, device);
     cw_py_stream *current = NULL;
     if (find_scoped(&current))
         return NULL;
-    return current ? current : (cw_py_stream *)Py_NewRef((PyObject *)first->legacy.wrapper);
+    return current ? current : (cw_py_stream *)Py_NewRef((PyObject *)first->legacy->wrapper);
 }
 
 cw_py_stream *cw_py_pick_stream(PyObject *given, PyObject *device) {
-    return cw_py_capture_claim(cw_py_name_stream(given, device));
+    return cw_py_recorder_claim(cw_py_name_stream(given, device));
 }
 
 static cw_py_stream *name_stream_in(PyObject *given, cw_context *context, cw_context *other) {
@@ -106,7 +109,7 @@ static cw_py_stream *name_stream_in(PyObject *given, cw_context *context, cw_con
 }
 
 cw_py_stream *cw_py_pick_stream_in(PyObject *given, cw_context *context, cw_context *other) {
-    return cw_py_capture_claim(name_stream_in(given, context, other));
+    return cw_py_recorder_claim(name_stream_in(given, context, other));
 }
 
 static int set_scope(PyObject *block) {

@@ -1,10 +1,8 @@
 #include "py/device/stream.h"
 
-#include "py/device/callback.h"
-#include "py/device/device.h"
-#include "py/device/event.h"
-#include "py/device/scope.h"
-#include "py/graph/capture.h"
+#include "core/order/context.h"
+#include "core/order/stream.h"
+#include "core/order/stream_list.h"
 
 cw_py_stream *cw_py_stream_wrap(cw_stream *stream) {
     if (stream->wrapper)
@@ -24,8 +22,7 @@ cw_py_stream *cw_py_stream_wrap(cw_stream *stream) {
     return self;
 }
 
-// Takes over the reference that the core gave, or raises if it gave none.
-static cw_py_stream *wrap_result(cw_stream *stream) {
+cw_py_stream *cw_py_stream_adopt(cw_stream *stream) {
     if (!stream)
         return cw_py_raise();
     cw_py_stream *self = cw_py_stream_wrap(stream);
@@ -34,10 +31,10 @@ static cw_py_stream *wrap_result(cw_stream *stream) {
 }
 
 cw_py_stream *cw_py_stream_from_handle(CUstream handle, cw_context *fallback) {
-    return wrap_result(CW_WITHOUT_GIL(cw_stream_wrap(handle, fallback)));
+    return cw_py_stream_adopt(CW_WITHOUT_GIL(cw_stream_wrap(handle, fallback)));
 }
 
-static cw_py_stream *from_integer(PyObject *number, cw_context *fallback) {
+cw_py_stream *cw_py_stream_from_integer(PyObject *number, cw_context *fallback) {
     unsigned long long handle = PyLong_AsUnsignedLongLong(number);
     // A handle is a pointer, which the driver follows unchecked.
     if (PyErr_Occurred() || (handle > (uintptr_t)CU_STREAM_PER_THREAD && handle < 65536)) {
@@ -67,7 +64,7 @@ cw_py_stream *cw_py_stream_from(PyObject *object, cw_context *fallback) {
     int version = -1;
     cw_py_stream *self = NULL;
     if (pair && PyArg_Parse(pair, "(iO!)", &version, &PyLong_Type, &handle) && version == 0)
-        self = from_integer(handle, fallback);
+        self = cw_py_stream_from_integer(handle, fallback);
     else if (pair)
         PyErr_Format(PyExc_TypeError, "__cuda_stream__() must return (0, handle), not %R", pair);
     Py_XDECREF(pair);
@@ -111,19 +108,6 @@ void cw_py_stream_print_failures(cw_py_stream *self) {
     cw_py_raise_exception(raised);
 }
 
-static PyObject *stream_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *kwargs) {
-    int priority = 0;
-    PyObject *device = NULL;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|i$O:Stream",
-                                     (char *[]){"priority", "device", NULL}, &priority, &device))
-        return NULL;
-    cw_py_stream *stream = cw_py_name_stream(NULL, device);
-    if (stream)
-        Py_SETREF(stream,
-                  wrap_result(CW_WITHOUT_GIL(cw_stream_create(stream->stream->context, priority))));
-    return (PyObject *)stream;
-}
-
 static int traverse(cw_py_stream *self, visitproc visit, void *arg) {
     Py_VISIT(self->owner);
     Py_VISIT(self->failures);
@@ -141,115 +125,12 @@ static void dealloc(cw_py_stream *self) {
     PyObject_GC_Del(self);
 }
 
-static PyObject *wrap(PyObject *Py_UNUSED(type), PyObject *foreign) {
-    if (!PyLong_Check(foreign) || PyBool_Check(foreign)) {
-        if (foreign == Py_None)
-            return PyErr_Format(PyExc_TypeError, "wrap() takes a stream or a handle, not None");
-        return (PyObject *)cw_py_name_stream(foreign, NULL);
-    }
-    cw_py_stream *stream = cw_py_name_stream(NULL, NULL);
-    if (stream)
-        Py_SETREF(stream, from_integer(foreign, stream->stream->context));
-    return (PyObject *)stream;
-}
-
-static PyObject *synchronize(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {
-    return cw_py_none_unless(CW_RUN(cw_stream_synchronize(self->stream)) ||
-                             cw_py_stream_raise_failures(self));
-}
-
-static PyObject *done(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {
-    int state = CW_RUN(cw_stream_poll(self->stream));
-    return state < 0 ? NULL : PyBool_FromLong(state);
-}
-
-static PyObject *record(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {
-    cw_py_event *event = cw_py_event_create(self->stream->context, false);
-    if (event && cw_py_event_record(event, self))
-        Py_CLEAR(event);
-    return (PyObject *)event;
-}
-
-static PyObject *wait_for(cw_py_stream *self, PyObject *subject) {
-    if (Py_IS_TYPE(subject, &cw_py_event_type))
-        return cw_py_none_unless(cw_py_event_precede((cw_py_event *)subject, self));
-    cw_py_stream *other = cw_py_stream_from(subject, self->stream->context);
-    PyObject *event = other ? record(other, NULL) : NULL;
-    int status = event ? cw_py_event_precede((cw_py_event *)event, self) : -1;
-    Py_XDECREF(event);
-    Py_XDECREF(other);
-    return cw_py_none_unless(status);
-}
-
-static PyObject *add_callback(cw_py_stream *self, PyObject *function) {
-    if (!PyCallable_Check(function))
-        return PyErr_Format(PyExc_TypeError, "a callback must be callable, and %s is not",
-                            Py_TYPE(function)->tp_name);
-    cw_py_stream *stream = cw_py_capture_claim((cw_py_stream *)Py_NewRef(self));
-    int status = stream ? cw_py_call_after_stream(stream, function, false) : -1;
-    Py_XDECREF(stream);
-    return cw_py_none_unless(status);
-}
-
-static PyObject *notify(cw_py_stream *self, PyObject *function) {
-    return cw_py_none_unless(cw_py_call_after_stream(self, function, true));
-}
-
-static PyObject *outcome(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {
-    return cw_py_none_unless(cw_py_check(cw_pending_report_failure(self->stream)) ||
-                             cw_py_stream_raise_failures(self));
-}
-
-static PyObject *get_handle(cw_py_stream *self, void *Py_UNUSED(closure)) {
-    return PyLong_FromVoidPtr(self->stream->handle);
-}
-
-static PyObject *cuda_stream(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {
-    return Py_BuildValue("(iN)", 0, get_handle(self, NULL));
-}
-
-static PyObject *get_device(cw_py_stream *self, void *Py_UNUSED(closure)) {
-    return cw_py_device_at(self->stream->context->ordinal);
-}
-
 static PyObject *repr(cw_py_stream *self) {
     int ordinal = self->stream->context->ordinal;
     if (self->stream->kind == CW_STREAM_LEGACY)
         return PyUnicode_FromFormat("<default stream of device %d>", ordinal);
     return PyUnicode_FromFormat("<stream %p on device %d>", self->stream->handle, ordinal);
 }
-
-static PyMethodDef methods[] = {
-    {"wrap", wrap, METH_O | METH_STATIC,
-     "wrap(stream, /)\n--\n\n"
-     "The Stream for another library's stream object, which it keeps alive, or for a raw handle."},
-    {"synchronize", CW_METHOD(synchronize), METH_NOARGS,
-     "synchronize($self, /)\n--\n\n"
-     "Wait for its work, transfers and callbacks, and raise what a callback raised."},
-    {"done", CW_METHOD(done), METH_NOARGS,
-     "done($self, /)\n--\n\nWhether its work, transfers and callbacks have all finished."},
-    {"record", CW_METHOD(record), METH_NOARGS,
-     "record($self, /)\n--\n\nA new Event, recorded after the work queued so far."},
-    {"wait", CW_METHOD(wait_for), METH_O,
-     "wait($self, event_or_stream, /)\n--\n\n"
-     "Make later work on this stream wait for an Event, or for another stream's work so far."},
-    {"add_callback", CW_METHOD(add_callback), METH_O,
-     "add_callback($self, function, /)\n--\n\n"
-     "Call function() on a background thread once the work queued so far has finished.\n"
-     "A stream's callbacks run in order; later work does not wait for them."},
-    {"__cuda_stream__", CW_METHOD(cuda_stream), METH_NOARGS,
-     "__cuda_stream__($self, /)\n--\n\n(0, handle), for other libraries."},
-    {"_notify", CW_METHOD(notify), METH_O, NULL},
-    {"_outcome", CW_METHOD(outcome), METH_NOARGS, NULL},
-    CW_SCOPE_METHODS,
-    {NULL},
-};
-
-static PyGetSetDef properties[] = {
-    {"handle", (getter)get_handle, NULL, "The CUstream, as an integer.", NULL},
-    {"device", (getter)get_device, NULL, "The Device that it is on.", NULL},
-    {NULL},
-};
 
 PyTypeObject cw_py_stream_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
@@ -260,11 +141,7 @@ PyTypeObject cw_py_stream_type = {
     .tp_basicsize = sizeof(cw_py_stream),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_weaklistoffset = offsetof(cw_py_stream, weak_references),
-    .tp_new = stream_new,
     .tp_traverse = (traverseproc)traverse,
     .tp_dealloc = (destructor)dealloc,
     .tp_repr = (reprfunc)repr,
-    .tp_as_async = &cw_py_awaitable,
-    .tp_methods = methods,
-    .tp_getset = properties,
 };

@@ -1,5 +1,6 @@
-// A Graph's lock, and the Python objects that it keeps alive for its nodes.
 #include "py/graph/graph.h"
+
+#include "core/graph/graph.h"
 
 static int lock_and_catch_up(cw_graph *graph, cw_entry *entry) {
     if (cw_graph_lock(graph, entry))
@@ -10,9 +11,17 @@ static int lock_and_catch_up(cw_graph *graph, cw_entry *entry) {
     return status;
 }
 
+int cw_py_graph_lock_with(cw_py_graph *self, cw_py_guard *guard,
+                          int (*lock)(cw_graph *, cw_entry *)) {
+    *guard = (cw_py_guard){.graph = (cw_py_graph *)Py_NewRef(self)};
+    int status = CW_RUN(lock(self->graph, &guard->entry));
+    if (status)
+        Py_DECREF(self);
+    return status;
+}
+
 int cw_py_graph_lock(cw_py_graph *self, cw_py_guard *guard) {
-    *guard = (cw_py_guard){.graph = self};
-    return CW_RUN(lock_and_catch_up(self->graph, &guard->entry));
+    return cw_py_graph_lock_with(self, guard, lock_and_catch_up);
 }
 
 int cw_py_graph_lock_complete(cw_py_graph *self, cw_py_guard *guard, const char *verbed) {
@@ -28,6 +37,7 @@ int cw_py_graph_lock_complete(cw_py_graph *self, cw_py_guard *guard, const char 
 void cw_py_graph_unlock(cw_py_guard *guard) {
     cw_graph_unlock(guard->graph->graph, &guard->entry);
     Py_XDECREF(guard->dropped);
+    Py_DECREF(guard->graph);
 }
 
 static int keep_all(PyObject *owners, const cw_graph *graph);
@@ -65,19 +75,13 @@ cw_py_graph *cw_py_graph_wrap(cw_graph *graph, cw_py_graph *root) {
     return self;
 }
 
-static cw_py_graph *root_of(const cw_py_guard *guard) {
-    return guard->graph->root ? guard->graph->root : guard->graph;
-}
-
-PyObject *cw_py_node_adopt(cw_py_guard *guard, const cw_node *node) {
-    if (!node)
-        return cw_py_raise();
-    return keep(root_of(guard)->owners, node) ? NULL : cw_py_node_new(guard->graph, node);
+int cw_py_graph_keep_owners(cw_py_guard *guard, const cw_node *node) {
+    return keep(cw_py_graph_root(guard->graph)->owners, node);
 }
 
 int cw_py_graph_update_owners(cw_py_guard *guard, const cw_node *node, bool is_gone,
                               bool had_child) {
-    cw_py_graph *root = root_of(guard);
+    cw_py_graph *root = cw_py_graph_root(guard->graph);
     if (had_child) {
         PyObject *owners = PyDict_New();
         int status = keep_all(owners, root->graph);
@@ -95,3 +99,42 @@ int cw_py_graph_update_owners(cw_py_guard *guard, const cw_node *node, bool is_g
     Py_XDECREF(key);
     return key ? status : -1;
 }
+
+cw_py_graph *cw_py_graph_clone(cw_py_graph *self) {
+    cw_py_guard guard;
+    if (cw_py_graph_lock_complete(self, &guard, "copied"))
+        return NULL;
+    cw_py_graph *clone = cw_py_graph_wrap(CW_WITHOUT_GIL(cw_graph_clone(self->graph)), NULL);
+    cw_py_graph_unlock(&guard);
+    return clone;
+}
+
+static int traverse(cw_py_graph *self, visitproc visit, void *arg) {
+    Py_VISIT(self->root);
+    Py_VISIT(self->owners);
+    return 0;
+}
+
+static void dealloc(cw_py_graph *self) {
+    PyObject_GC_UnTrack(self);
+    PyObject_ClearWeakRefs((PyObject *)self);
+    CW_DO(cw_graph_release(self->graph));
+    Py_XDECREF(self->owners);
+    Py_XDECREF(self->root);
+    PyObject_GC_Del(self);
+}
+
+PyTypeObject cw_py_graph_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "cudawrap.Graph",
+    .tp_doc =
+        "Graph(*, device=None)\n--\n\n"
+        "Work that is put together once and launched as a whole.\n"
+        "Each add_ method gives a Node, and takes `after`, a list of nodes for it to follow.\n"
+        "Left out, that is worked out from the arrays that the nodes read and write.",
+    .tp_basicsize = sizeof(cw_py_graph),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_weaklistoffset = offsetof(cw_py_graph, weak_references),
+    .tp_traverse = (traverseproc)traverse,
+    .tp_dealloc = (destructor)dealloc,
+};

@@ -1,7 +1,8 @@
-// GraphExec: a private clone of a graph, and that clone's executable. So it needs nothing of the
-// original, and where the driver can't change a node in place it can be instantiated anew.
+#include "py/graph/graph_exec.h"
+
 #include "core/graph/replay.h"
-#include "py/graph/graph.h"
+#include "py/graph/graph_launch.h"
+#include "py/graph/node_methods.h"
 
 typedef struct {
     PyObject_HEAD
@@ -101,7 +102,7 @@ static cw_node *find_copy(const graph_exec *self, const cw_graph *clone, const c
     return copy;
 }
 
-// Gives the clone's node with the clone held and locked, or NULL.
+// Gives the clone's node with the clone locked, or NULL.
 static cw_node *lock_copy(const graph_exec *self, PyObject *node, cw_py_guard *guard) {
     if (cw_py_node_check(node))
         return NULL;
@@ -110,14 +111,8 @@ static cw_node *lock_copy(const graph_exec *self, PyObject *node, cw_py_guard *g
     if (cw_py_graph_lock(clone, guard) == 0 &&
         !(copy = find_copy(self, clone->graph, (cw_py_node *)node)))
         cw_py_graph_unlock(guard);
-    if (!copy)
-        Py_DECREF(clone);
+    Py_DECREF(clone);
     return copy;
-}
-
-static void unlock_copy(cw_py_guard *guard) {
-    cw_py_graph_unlock(guard);
-    Py_DECREF(guard->graph);
 }
 
 static PyObject *update_node(graph_exec *self, PyObject *args, PyObject *kwargs) {
@@ -128,7 +123,7 @@ static PyObject *update_node(graph_exec *self, PyObject *args, PyObject *kwargs)
     if (!copy)
         return NULL;
     PyObject *node = cw_py_node_new(guard.graph, copy);
-    unlock_copy(&guard);
+    cw_py_graph_unlock(&guard);
     int status = node ? cw_py_node_update((cw_py_node *)node, kwargs) : -1;
     Py_XDECREF(node);
     return cw_py_none_unless(status);
@@ -145,7 +140,7 @@ static PyObject *set_enabled(graph_exec *self, PyObject *args, PyObject *kwargs)
     if (!copy)
         return NULL;
     int status = CW_RUN(cw_replay_set_enabled(guard.graph->graph, copy, enabled));
-    unlock_copy(&guard);
+    cw_py_graph_unlock(&guard);
     return cw_py_none_unless(status);
 }
 

@@ -1,8 +1,9 @@
 #include "py/graph/host_node.h"
 
-#include "py/arguments/value_argument.h"
-#include "py/device/callback.h"
-#include "py/graph/node_builders.h"
+#include "core/base/runtime.h"
+#include "core/graph/plain_nodes.h"
+#include "py/base/ctypes.h"
+#include "py/graph/graph_add.h"
 
 // The driver is given a list: the function, and then the exceptions that it has raised.
 static void call_python(void *list) {
@@ -46,7 +47,8 @@ static int read_pointer(PyObject *function, void **address) {
     return PyErr_Occurred() ? -1 : 0;
 }
 
-PyObject *cw_py_host_node_new(PyObject *function, CUDA_HOST_NODE_PARAMS *params) {
+// Fills in the driver's parameters, and gives the object that they point to.
+static PyObject *describe_call(PyObject *function, CUDA_HOST_NODE_PARAMS *params) {
     void *address = NULL;
     if (cw_py_is_ctypes(function, "_CFuncPtr") && read_pointer(function, &address))
         return NULL;
@@ -56,37 +58,37 @@ PyObject *cw_py_host_node_new(PyObject *function, CUDA_HOST_NODE_PARAMS *params)
     return list;
 }
 
-// `kept` is the stream, and then the owners.
-static PyObject *pass_on_failures(PyObject *kept, PyObject *Py_UNUSED(ignored)) {
-    for (Py_ssize_t i = 1; i < PyTuple_GET_SIZE(kept); i++) {
-        PyObject *owner = PyTuple_GET_ITEM(kept, i);
-        PyObject *list = PyTuple_GET_ITEM(owner, CW_OWNER_EXTRA);
-        if (PyLong_AsLong(PyTuple_GET_ITEM(owner, CW_OWNER_KIND)) != CW_NODE_HOST)
-            continue;
-        while (PyList_GET_SIZE(list) > 1) {
-            PyObject *exception = Py_NewRef(PyList_GET_ITEM(list, 1));
-            if (PySequence_DelItem(list, 1)) {
-                Py_DECREF(exception);
-                return NULL;
-            }
-            cw_py_raise_exception(exception);
-            cw_py_stream_keep_failure((cw_py_stream *)PyTuple_GET_ITEM(kept, 0));
-        }
-    }
-    Py_RETURN_NONE;
+static int build_host(cw_py_node_draft *draft) {
+    PyObject *function = cw_py_node_param(draft, "fn");
+    if (!PyCallable_Check(function))
+        return cw_py_node_refuse_type("fn", "callable", function);
+    draft->extra = describe_call(function, &draft->core.host);
+    return draft->extra ? cw_py_node_draft_plain(draft, &cw_host_node_kind, "host function") : -1;
 }
 
-int cw_py_keep_until_done(cw_py_stream *stream, const cw_vector *owners) {
-    static PyMethodDef method = {"end_of_graph_launch", pass_on_failures, METH_NOARGS, NULL};
-    PyObject *kept = PyTuple_New((Py_ssize_t)owners->count + 1);
-    if (!kept)
-        return -1;
-    PyTuple_SET_ITEM(kept, 0, Py_NewRef(stream));
-    for (size_t i = 0; i < owners->count; i++)
-        PyTuple_SET_ITEM(kept, i + 1, Py_NewRef(CW_ITEMS(owners, PyObject *)[i]));
-    PyObject *function = PyCFunction_New(&method, kept);
-    int status = function ? cw_py_call_after_stream(stream, function, false) : -1;
-    Py_XDECREF(function);
-    Py_DECREF(kept);
-    return status;
+static int pass_on_failures(PyObject *list, cw_py_stream *stream) {
+    while (PyList_GET_SIZE(list) > 1) {
+        PyObject *exception = Py_NewRef(PyList_GET_ITEM(list, 1));
+        if (PySequence_DelItem(list, 1)) {
+            Py_DECREF(exception);
+            return -1;
+        }
+        cw_py_raise_exception(exception);
+        cw_py_stream_keep_failure(stream);
+    }
+    return 0;
 }
+
+static PyObject *add_host(cw_py_graph *self, PyObject *args, PyObject *kwargs) {
+    return cw_py_graph_parse_and_add(self, args, kwargs, &cw_py_host_builder, "O|$O:add_host",
+                                     (char *[]){"fn", "after", NULL});
+}
+
+const cw_py_node_builder cw_py_host_builder = {
+    .method = {"add_host", CW_METHOD(add_host), CW_KEYWORDS,
+               "add_host($self, /, fn, *, after=None)\n--\n\n"
+               "Add a node that calls fn(), or a ctypes function pointer, on the driver's thread.\n"
+               "It can't use CUDA. What it raises is raised by the stream's next synchronize()."},
+    .build = build_host,
+    .after_replay = pass_on_failures,
+};

@@ -1,69 +1,13 @@
-// Node: reading and changing one node of a graph.
+#include "py/graph/node_methods.h"
+
+#include "core/base/runtime.h"
 #include "core/graph/edges.h"
-#include "py/graph/node_builders.h"
-
-PyObject *cw_py_node_new(cw_py_graph *graph, const cw_node *node) {
-    cw_py_node *self = (cw_py_node *)PyType_GenericAlloc(&cw_py_node_type, 0);
-    if (self) {
-        self->graph = (cw_py_graph *)Py_NewRef(graph);
-        self->id = node->id;
-    }
-    return (PyObject *)self;
-}
-
-PyObject *cw_py_node_list(cw_py_graph *graph, const cw_vector *nodes) {
-    PyObject *list = PyList_New((Py_ssize_t)nodes->count);
-    for (size_t i = 0; list && i < nodes->count; i++) {
-        PyObject *node = cw_py_node_new(graph, CW_NODES(nodes)[i]);
-        PyList_SET_ITEM(list, i, node);
-        if (!node)
-            Py_CLEAR(list);
-    }
-    return list;
-}
-
-static int check_type(PyObject *object) {
-    if (Py_IS_TYPE(object, &cw_py_node_type))
-        return 0;
-    PyErr_Format(PyExc_TypeError, "expected a Node, not %s", Py_TYPE(object)->tp_name);
-    return -1;
-}
-
-cw_node *cw_py_node_resolve(PyObject *object, const cw_py_graph *graph) {
-    if (check_type(object))
-        return NULL;
-    const cw_py_node *self = (cw_py_node *)object;
-    const cw_graph *own = self->graph->graph;
-    cw_node *node = own == graph->graph ? cw_graph_find_id(own, self->id) : NULL;
-    if (!node)
-        PyErr_Format(PyExc_ValueError,
-                     own == graph->graph ? "this node has been removed from its graph"
-                                         : "this node belongs to another graph%s",
-                     own->id == graph->graph->source ? "; look up its copy with find()" : "");
-    return node;
-}
-
-// Gives the node with its graph locked, or NULL.
-static cw_node *lock(cw_py_node *self, cw_py_guard *guard) {
-    if (cw_py_graph_lock(self->graph, guard))
-        return NULL;
-    cw_node *node = cw_py_node_resolve((PyObject *)self, self->graph);
-    if (!node)
-        cw_py_graph_unlock(guard);
-    return node;
-}
-
-int cw_py_node_check(PyObject *object) {
-    cw_py_guard guard;
-    if (check_type(object) || !lock((cw_py_node *)object, &guard))
-        return -1;
-    cw_py_graph_unlock(&guard);
-    return 0;
-}
+#include "core/graph/edit.h"
+#include "py/graph/node_draft.h"
 
 static PyObject *get_type(cw_py_node *self, void *Py_UNUSED(closure)) {
     cw_py_guard guard;
-    const cw_node *node = lock(self, &guard);
+    const cw_node *node = cw_py_node_lock(self, &guard);
     if (!node)
         return NULL;
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
@@ -74,7 +18,7 @@ static PyObject *get_type(cw_py_node *self, void *Py_UNUSED(closure)) {
 
 static PyObject *get_neighbours(cw_py_node *self, void *side) {
     cw_py_guard guard;
-    const cw_node *node = lock(self, &guard);
+    const cw_node *node = cw_py_node_lock(self, &guard);
     if (!node)
         return NULL;
     cw_vector nodes = {0};
@@ -89,13 +33,13 @@ static PyObject *get_neighbours(cw_py_node *self, void *side) {
 static PyObject *wrap_child(cw_py_node *self, const cw_node *node) {
     if (!node->child)
         Py_RETURN_NONE;
-    cw_py_graph *root = self->graph->root ? self->graph->root : self->graph;
-    return (PyObject *)cw_py_graph_wrap(cw_graph_retain(node->child), root);
+    return (PyObject *)cw_py_graph_wrap(cw_graph_retain(node->child),
+                                        cw_py_graph_root(self->graph));
 }
 
 static PyObject *get_child_graph(cw_py_node *self, void *Py_UNUSED(closure)) {
     cw_py_guard guard;
-    const cw_node *node = lock(self, &guard);
+    const cw_node *node = cw_py_node_lock(self, &guard);
     if (!node)
         return NULL;
     PyObject *child = wrap_child(self, node);
@@ -103,14 +47,14 @@ static PyObject *get_child_graph(cw_py_node *self, void *Py_UNUSED(closure)) {
     return child;
 }
 
-// Gives a new dict. The kind is -1 for a node that no add_ method could have made.
-static PyObject *read_params(cw_py_node *self, long *kind) {
+// Gives a new dict. The builder is NULL for a node that no add_ method could have made.
+static PyObject *read_params(cw_py_node *self, const cw_py_node_builder **builder) {
     cw_py_guard guard;
-    const cw_node *node = lock(self, &guard);
+    const cw_node *node = cw_py_node_lock(self, &guard);
     if (!node)
         return NULL;
     PyObject *owner = node->params ? node->params->owner : NULL, *params = NULL;
-    *kind = owner ? PyLong_AsLong(PyTuple_GET_ITEM(owner, CW_OWNER_KIND)) : -1;
+    *builder = owner ? cw_py_node_builder_of(owner) : NULL;
     if (node->child)
         params = Py_BuildValue("{sN}", "graph", wrap_child(self, node));
     else
@@ -120,8 +64,8 @@ static PyObject *read_params(cw_py_node *self, long *kind) {
 }
 
 static PyObject *get_params(cw_py_node *self, void *Py_UNUSED(closure)) {
-    long kind = 0;
-    return read_params(self, &kind);
+    const cw_py_node_builder *builder = NULL;
+    return read_params(self, &builder);
 }
 
 static int replace_argument(PyObject *values, PyObject *key, PyObject *value) {
@@ -190,16 +134,15 @@ static int install(cw_py_node *self, const cw_node_draft *draft) {
 }
 
 int cw_py_node_update(cw_py_node *self, PyObject *changes) {
-    long kind = 0;
-    PyObject *params = read_params(self, &kind);
-    if (params && kind < 0)
+    const cw_py_node_builder *builder = NULL;
+    PyObject *params = read_params(self, &builder);
+    if (params && !builder)
         PyErr_SetString(PyExc_ValueError, "this node stands for another library's work, or for "
                                           "work that took several nodes, and can't be updated");
-    int status = !params || kind < 0 || apply_changes(params, changes);
+    int status = !params || !builder || apply_changes(params, changes);
     if (status == 0) {
         cw_py_node_draft draft;
-        status = cw_py_node_draft_init(&draft, (cw_node_kind)kind, params,
-                                       self->graph->graph->context) ||
+        status = cw_py_node_draft_init(&draft, builder, params, self->graph->graph->context) ||
                  install(self, &draft.core);
         cw_py_node_draft_clear(&draft);
     }
@@ -216,7 +159,7 @@ static PyObject *update(cw_py_node *self, PyObject *args, PyObject *kwargs) {
 // For drawing: its name, grid, block and bytes, or None if it is another library's.
 static PyObject *get_facts(cw_py_node *self, void *Py_UNUSED(closure)) {
     cw_py_guard guard;
-    const cw_node *node = lock(self, &guard);
+    const cw_node *node = cw_py_node_lock(self, &guard);
     if (!node)
         return NULL;
     const cw_node_params *params = node->params;
@@ -232,7 +175,7 @@ static PyObject *get_facts(cw_py_node *self, void *Py_UNUSED(closure)) {
 
 static PyObject *repr(cw_py_node *self) {
     cw_py_guard guard;
-    const cw_node *node = lock(self, &guard);
+    const cw_node *node = cw_py_node_lock(self, &guard);
     if (!node) {
         PyErr_Clear();
         return PyUnicode_FromString(cw_runtime_in_callback() ? "<Node>" : "<removed node>");
@@ -240,29 +183,6 @@ static PyObject *repr(cw_py_node *self) {
     cw_node_name name = cw_node_describe(self->graph->graph, node);
     cw_py_graph_unlock(&guard);
     return PyUnicode_FromFormat("<%s>", name.text);
-}
-
-static PyObject *compare(cw_py_node *self, PyObject *object, int operation) {
-    if (!Py_IS_TYPE(object, &cw_py_node_type) || (operation != Py_EQ && operation != Py_NE))
-        Py_RETURN_NOTIMPLEMENTED;
-    const cw_py_node *other = (cw_py_node *)object;
-    bool same = self->graph->graph == other->graph->graph && self->id == other->id;
-    return PyBool_FromLong(same == (operation == Py_EQ));
-}
-
-static Py_hash_t hash(cw_py_node *self) {
-    return (Py_hash_t)((self->id + (self->graph->graph->id << 24)) & PY_SSIZE_T_MAX);
-}
-
-static int traverse(cw_py_node *self, visitproc visit, void *arg) {
-    Py_VISIT(self->graph);
-    return 0;
-}
-
-static void dealloc(cw_py_node *self) {
-    PyObject_GC_UnTrack(self);
-    Py_DECREF(self->graph);
-    PyObject_GC_Del(self);
 }
 
 static PyMethodDef methods[] = {
@@ -286,17 +206,8 @@ static PyGetSetDef properties[] = {
     {NULL},
 };
 
-PyTypeObject cw_py_node_type = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "cudawrap.Node",
-    .tp_doc = "A node of a Graph, which it keeps alive. Two that name the same node are equal.",
-    .tp_basicsize = sizeof(cw_py_node),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC,
-    .tp_traverse = (traverseproc)traverse,
-    .tp_dealloc = (destructor)dealloc,
-    .tp_repr = (reprfunc)repr,
-    .tp_richcompare = (richcmpfunc)compare,
-    .tp_hash = (hashfunc)hash,
-    .tp_methods = methods,
-    .tp_getset = properties,
-};
+void cw_py_node_complete_type(void) {
+    cw_py_node_type.tp_repr = (reprfunc)repr;
+    cw_py_node_type.tp_methods = methods;
+    cw_py_node_type.tp_getset = properties;
+}

@@ -1,14 +1,16 @@
 #include "py/interop/cuda_interface.h"
 
 #include "core/interop/foreign_sync.h"
+#include "py/base/ctypes.h"
 
 #define NEWEST_VERSION 3
 
-static int export(cw_access access) {
+static int export(const cw_py_array *self) {
     // The stream that is named must live as long as the array, and only this one is sure to.
-    return cw_allocation_pin(access.allocation, CW_PIN_EXPORT)
+    return cw_allocation_expose(self->view.allocation, CW_EXPOSE_TO_GPU)
                ? -1
-               : cw_foreign_order_handle(access, CU_STREAM_LEGACY);
+               : cw_foreign_order_handle(cw_py_array_access(self, self->writeable),
+                                         CU_STREAM_LEGACY);
 }
 
 // NumPy spells the dtype, in its own interface of the same form.
@@ -24,7 +26,7 @@ static PyObject *describe_dtype(PyArray_Descr *dtype) {
 
 PyObject *cw_py_array_cuda_interface(cw_py_array *self, void *Py_UNUSED(closure)) {
     const cw_view *view = &self->view;
-    if (CW_RUN(export(cw_py_array_access(self, self->writeable))))
+    if (CW_RUN(export(self)))
         return NULL;
     CUdeviceptr address = cw_py_array_size(self) ? cw_view_address(view) : 0;
     PyObject *interface = describe_dtype(self->dtype);

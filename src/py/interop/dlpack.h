@@ -1,5 +1,7 @@
-// DLPack 1.x: its binary interface, and exchange through it.
+// The binary interface of DLPack 1.x.
 #pragma once
+
+#include <stdint.h>
 
 #include "py/array/array.h"
 #include "py/device/stream.h"
@@ -52,18 +54,3 @@ typedef struct cw_dl_versioned {
     uint64_t flags;
     cw_dl_tensor tensor;
 } cw_dl_versioned;
-
-// Both raise BufferError where the other side has no such type.
-int cw_dl_type_from_dtype(PyArray_Descr *dtype, cw_dl_type *type);
-PyArray_Descr *cw_dl_type_to_dtype(cw_dl_type type);
-
-PyObject *cw_py_array_dlpack(cw_py_array *self, PyObject *args, PyObject *kwargs);
-PyObject *cw_py_array_dlpack_device(cw_py_array *self, PyObject *ignored);
-
-// Calls __dlpack_device__.
-int cw_py_dlpack_locate(PyObject *exporter, cw_dl_device *device);
-// Calls __dlpack__, which makes the stream wait for the producer. The stream may be NULL.
-PyObject *cw_py_dlpack_request(PyObject *exporter, const cw_stream *stream);
-// `announced` is the device type that the exporter gave beforehand, or 0.
-cw_py_array *cw_py_dlpack_consume(PyObject *capsule, int announced, bool may_write,
-                                  cw_context *here);

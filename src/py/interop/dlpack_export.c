@@ -1,10 +1,10 @@
-#include "py/interop/dlpack.h"
+#include "py/interop/dlpack_export.h"
 
 #include "core/interop/foreign_sync.h"
 #include "py/array/buffer.h"
-#include "py/array/exchange.h"
+#include "py/array/host_transfer.h"
 #include "py/base/host.h"
-#include "py/interop/foreign.h"
+#include "py/interop/dlpack_types.h"
 
 #define NO_ORDERING (-1)
 
@@ -123,7 +123,7 @@ static int parse_stream(PyObject *number, long long *handle) {
 
 static int order_for_stream(cw_py_array *self, long long handle) {
     cw_access access = cw_py_array_access(self, self->writeable);
-    if (CW_RUN(cw_allocation_pin(access.allocation, CW_PIN_EXPORT)))
+    if (CW_RUN(cw_allocation_expose(self->view.allocation, CW_EXPOSE_TO_GPU)))
         return -1;
     return handle == NO_ORDERING
                ? 0
@@ -148,7 +148,7 @@ static PyObject *share(cw_py_array *self, const request *asked, contents what) {
 
 static PyObject *export_copy(cw_py_array *self, const request *asked, contents what) {
     bool downloads = asked->device.type == CW_DL_CPU;
-    PyObject *copy = downloads ? cw_py_array_download(self, NULL)
+    PyObject *copy = downloads ? cw_py_download_new((PyObject *)self, NULL, true)
                                : PyObject_CallMethod((PyObject *)self, "copy", NULL);
     PyObject *capsule = NULL;
     what.flags = CW_DL_IS_COPIED;

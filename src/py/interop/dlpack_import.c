@@ -1,5 +1,6 @@
-#include "py/interop/dlpack.h"
+#include "py/interop/dlpack_import.h"
 
+#include "py/interop/dlpack_types.h"
 #include "py/interop/foreign.h"
 
 #define KEEPER "cudawrap.dlpack"

@@ -1,5 +1,4 @@
-// NumPy's dtypes and DLPack's.
-#include "py/interop/dlpack.h"
+#include "py/interop/dlpack_types.h"
 
 enum {
     INT,

@@ -1,13 +1,14 @@
 #include "py/interop/foreign.h"
 
+#include "core/base/runtime.h"
 #include "core/interop/import_owner.h"
 #include "core/interop/imported_memory.h"
 #include "core/interop/pointer.h"
-#include "py/arguments/value_argument.h"
+#include "py/base/ctypes.h"
 #include "py/base/dtype.h"
 #include "py/device/scope.h"
 
-#define OWNER_CAPSULE "cudawrap.lease"
+#define OWNER_CAPSULE "cudawrap.import_owner"
 
 static void release_owners(void *const *owners, size_t count) {
     cw_py_drop_from_any_thread((PyObject *const *)owners, count);
@@ -71,12 +72,12 @@ static const char *find_flaw(const cw_py_foreign *foreign, size_t itemsize) {
 static cw_allocation *find_allocation(cw_view *view, CUdeviceptr address, cw_context *here) {
     bool is_empty = cw_layout_bytes(&view->layout) == 0;
     cw_allocation *allocation =
-        is_empty ? cw_addresses_find(address)
+        is_empty ? cw_allocation_find(address)
                  : cw_pointer_import(here, cw_layout_span(&view->layout, address, true));
     if (is_empty && !allocation)
-        allocation = cw_addresses_share(here, CW_MEMORY_DEVICE, address, 0);
+        allocation = cw_imported_memory_share(here, CW_MEMORY_DEVICE, address, 0);
     if (allocation)
-        view->offset = address - allocation->address;
+        view->offset = address - allocation->resource.address;
     return allocation;
 }
 
@@ -116,29 +117,10 @@ cw_py_array *cw_py_foreign_wrap(const cw_py_foreign *foreign, PyObject *owner, c
 }
 
 bool cw_py_is_own_address(CUdeviceptr address) {
-    cw_allocation *own = cw_runtime_is_forked() ? NULL : cw_addresses_find(address);
+    cw_allocation *own = cw_runtime_is_forked() ? NULL : cw_allocation_find(address);
     if (own && !cw_allocation_release_if_shared(own))
         CW_DO(cw_allocation_release(own));
     return own != NULL;
-}
-
-int cw_py_parse_address(PyObject *pointer, CUdeviceptr *address) {
-    PyObject *value = NULL;
-    if (PyLong_Check(pointer) ? !PyBool_Check(pointer) : PyArray_IsScalar(pointer, Integer))
-        value = PyNumber_Index(pointer);
-    else if (cw_py_is_ctypes(pointer, "c_void_p"))
-        value = PyObject_GetAttrString(pointer, "value");
-    else
-        PyErr_Format(PyExc_TypeError, "an address is an integer or a ctypes.c_void_p, not %s",
-                     Py_TYPE(pointer)->tp_name);
-    if (!value)
-        return -1;
-    *address = value == Py_None ? 0 : PyLong_AsUnsignedLongLong(value);
-    Py_DECREF(value);
-    if (!PyErr_Occurred())
-        return 0;
-    PyErr_SetString(PyExc_OverflowError, "an address is from 0 to 2**64 - 1");
-    return -1;
 }
 
 cw_py_array *cw_py_from_pointer(PyObject *pointer, PyObject *shape, PyArray_Descr *dtype,

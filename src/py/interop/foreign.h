@@ -21,8 +21,6 @@ cw_py_array *cw_py_foreign_wrap(const cw_py_foreign *foreign, PyObject *owner, c
 
 // Whether it lies in memory of cudawrap's own whose address has been given out.
 bool cw_py_is_own_address(CUdeviceptr address);
-// Reads an integer or a ctypes.c_void_p.
-int cw_py_parse_address(PyObject *pointer, CUdeviceptr *address);
 // from_pointer(). `strides` and `owner` may be NULL or None.
 cw_py_array *cw_py_from_pointer(PyObject *pointer, PyObject *shape, PyArray_Descr *dtype,
                                 PyObject *strides, PyObject *owner);

@@ -2,11 +2,10 @@
 
 #include "core/interop/foreign_sync.h"
 #include "py/array/create.h"
-#include "py/base/host.h"
 #include "py/device/device.h"
 #include "py/device/scope.h"
 #include "py/interop/cuda_interface.h"
-#include "py/interop/dlpack.h"
+#include "py/interop/dlpack_import.h"
 
 #define NOT_ON_GPU 1
 
@@ -48,9 +47,9 @@ static cw_stream *stream_to_offer(cw_stream *stream, cw_dl_device device) {
     cw_context *primary = cw_py_primary_context(ordinal);
     if (!primary)
         return NULL;
-    bool is_ours = stream->kind == CW_STREAM_OWNED || ((cw_py_stream *)stream->wrapper)->capture;
+    bool is_ours = stream->kind == CW_STREAM_OWNED || ((cw_py_stream *)stream->wrapper)->recorder;
     int state = is_ours ? CW_RUN(is_capturing(stream)) : 0;
-    return state < 0 ? NULL : state || stream->context != primary ? &primary->legacy : stream;
+    return state < 0 ? NULL : state || stream->context != primary ? primary->legacy : stream;
 }
 
 static int import_dlpack(job *task, cw_dl_device device) {

@@ -1,15 +1,16 @@
 #include "py/interop/pointer.h"
 
 #include "core/interop/pointer.h"
-#include "py/device/device.h"
+#include "py/array/array.h"
+#include "py/base/ctypes.h"
+#include "py/device/context.h"
 #include "py/device/scope.h"
-#include "py/interop/foreign.h"
 
 // Finds the address, and a stream of the context to ask in.
 static cw_py_stream *locate(PyObject *subject, CUdeviceptr *address) {
     if (cw_py_is_array(subject)) {
         cw_py_array *array = (cw_py_array *)subject;
-        if (CW_RUN(cw_allocation_pin(array->view.allocation, CW_PIN_FIX)))
+        if (CW_RUN(cw_allocation_expose(array->view.allocation, CW_EXPOSE_ADDRESS)))
             return NULL;
         *address = cw_view_address(&array->view);
         return cw_py_pick_stream_in(NULL, cw_py_array_context(array), NULL);

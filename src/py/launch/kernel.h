@@ -1,7 +1,8 @@
 // Kernel: a function of a Library, with its signature. cudawrap.Kernel derives from it.
 #pragma once
 
-#include "py/arguments/parameter.h"
+#include "core/launch/function.h"
+#include "py/arguments/signature.h"
 #include "py/launch/library.h"
 
 typedef struct cw_loaded_function {
@@ -14,8 +15,7 @@ typedef struct {
     cw_py_library *library;
     PyObject *name, *symbol, *records;
     const char *utf8_name;
-    cw_parameter *parameters;
-    size_t parameter_count, packed_size;
+    cw_signature signature;
     cw_loaded_function *loaded; // one for each context
 } cw_py_kernel;
 
@@ -23,5 +23,3 @@ extern PyTypeObject cw_py_kernel_type;
 
 // Loads it if need be. Good for as long as the kernel lives.
 cw_function *cw_py_kernel_function(cw_py_kernel *self, cw_context *context);
-// Raises TypeError about a wrong number of arguments, and returns -1.
-int cw_py_kernel_refuse_count(const cw_py_kernel *self, size_t given);

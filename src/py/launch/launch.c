@@ -1,8 +1,9 @@
 #include "py/launch/launch.h"
 
-#include "py/arguments/arguments.h"
+#include "core/launch/launch.h"
+#include "py/arguments/packing.h"
+#include "py/device/recorder.h"
 #include "py/device/scope.h"
-#include "py/graph/capture.h"
 
 #define WARP 32
 #define DEEPEST_BLOCK 64
@@ -106,8 +107,8 @@ CW_APART static PyObject *record(cw_py_launch *self, cw_py_stream *stream, PyObj
     PyObject *tuple = PyTuple_New(count);
     for (Py_ssize_t i = 0; tuple && i < count; i++)
         PyTuple_SET_ITEM(tuple, i, Py_NewRef(values[i]));
-    return cw_py_capture_add(stream, CW_NODE_KERNEL,
-                             Py_BuildValue("{sOsN}", "launch", self, "args", tuple));
+    return cw_py_record(stream, "add_kernel",
+                        Py_BuildValue("{sOsN}", "launch", self, "args", tuple));
 }
 
 CW_FLAT static PyObject *call(PyObject *callable, PyObject *const *values, size_t flagged_count,
@@ -121,14 +122,14 @@ CW_FLAT static PyObject *call(PyObject *callable, PyObject *const *values, size_
     cw_py_stream *stream = cw_py_pick_stream((PyObject *)self->stream, NULL);
     if (!stream)
         return NULL;
-    if (stream->capture) {
+    if (stream->recorder) {
         PyObject *node = record(self, stream, values, PyVectorcall_NARGS(flagged_count));
         Py_DECREF(stream);
         return node;
     }
     cw_arguments arguments;
     cw_launch *launch = &arguments.launch;
-    int status = cw_arguments_pack(&arguments, self->kernel, stream, values,
+    int status = cw_arguments_pack(&arguments, &self->kernel->signature, stream, values,
                                    (size_t)PyVectorcall_NARGS(flagged_count)) ||
                  cw_py_launch_prepare(self, stream->stream->context, launch);
     if (status == 0 && launch->geometry.grid[0])

@@ -1,7 +1,7 @@
 // Launch: a kernel with its geometry, and maybe a stream.
 #pragma once
 
-#include "core/launch/launch.h"
+#include "core/launch/launch_params.h"
 #include "py/device/stream.h"
 #include "py/launch/kernel.h"
 

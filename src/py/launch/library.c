@@ -1,23 +1,24 @@
 #include "py/launch/library.h"
 
+#include "core/memory/variable.h"
 #include "py/array/array.h"
 #include "py/base/dtype.h"
 #include "py/device/device.h"
 #include "py/device/scope.h"
 
-static cw_allocation *find_loaded(const cw_py_library *self, const cw_context *context) {
+static cw_module *find_loaded(const cw_py_library *self, const cw_context *context) {
     for (size_t i = 0; i < self->module_count; i++)
-        if (self->modules[i]->context == context)
+        if (self->modules[i]->resource.context == context)
             return self->modules[i];
     return NULL;
 }
 
-static cw_allocation *load(cw_py_library *self, cw_context *context) {
+static cw_module *load(cw_py_library *self, cw_context *context) {
     PyObject *device = cw_py_device_at(context->ordinal);
     PyObject *capability = device ? PyObject_GetAttrString(device, "compute_capability") : NULL;
     PyObject *cubin = capability ? PyObject_CallOneArg(self->cubin_for, capability) : NULL;
     const char *image = cubin ? PyBytes_AsString(cubin) : NULL;
-    cw_allocation *module = image ? CW_WITHOUT_GIL(cw_module_load(context, image)) : NULL;
+    cw_module *module = image ? CW_WITHOUT_GIL(cw_module_load(context, image)) : NULL;
     if (!module)
         cw_py_raise();
     Py_XDECREF(cubin);
@@ -26,18 +27,18 @@ static cw_allocation *load(cw_py_library *self, cw_context *context) {
     return module;
 }
 
-cw_allocation *cw_py_library_load(cw_py_library *self, cw_context *context) {
-    cw_allocation *module = find_loaded(self, context);
+cw_module *cw_py_library_load(cw_py_library *self, cw_context *context) {
+    cw_module *module = find_loaded(self, context);
     if (module || !(module = load(self, context)))
         return module;
     // Another thread may have loaded it meanwhile, and all must share one set of globals.
-    cw_allocation *first = find_loaded(self, context), **modules = NULL;
+    cw_module *first = find_loaded(self, context), **modules = NULL;
     if (!first)
-        modules = (cw_allocation **)PyMem_Realloc(
-            (void *)self->modules, (self->module_count + 1) * sizeof(cw_allocation *));
+        modules = (cw_module **)PyMem_Realloc((void *)self->modules,
+                                              (self->module_count + 1) * sizeof(cw_module *));
     if (!modules) {
-        CW_DO(cw_allocation_release(module));
-        return first ? first : (cw_allocation *)PyErr_NoMemory();
+        CW_DO(cw_resource_release(&module->resource));
+        return first ? first : (cw_module *)PyErr_NoMemory();
     }
     self->modules = modules;
     return modules[self->module_count++] = module;
@@ -62,17 +63,14 @@ static int traverse(cw_py_library *self, visitproc visit, void *arg) {
 static void dealloc(cw_py_library *self) {
     PyObject_GC_UnTrack(self);
     for (size_t i = 0; i < self->module_count; i++)
-        CW_DO(cw_allocation_release(self->modules[i]));
+        CW_DO(cw_resource_release(&self->modules[i]->resource));
     PyMem_Free((void *)self->modules);
     Py_DECREF(self->cubin_for);
     PyObject_GC_Del(self);
 }
 
-static PyObject *view_global(cw_allocation *module, const char *symbol, PyArray_Descr *dtype) {
-    CUdeviceptr address = 0;
-    size_t size = 0;
-    if (CW_RUN(cw_module_find_global(module, symbol, &address, &size)))
-        return NULL;
+static PyObject *view_variable(cw_allocation *variable, const char *symbol, PyArray_Descr *dtype) {
+    size_t size = variable->size;
     // A subarray dtype gives the variable its further axes.
     PyArrayObject *item =
         (PyArrayObject *)PyArray_Empty(1, (npy_intp[]){1}, (PyArray_Descr *)Py_NewRef(dtype), 0);
@@ -88,8 +86,8 @@ static PyObject *view_global(cw_allocation *module, const char *symbol, PyArray_
         memcpy(shape, PyArray_DIMS(item), (size_t)PyArray_NDIM(item) * sizeof *shape);
         shape[0] = (int64_t)(size / row);
         cw_view view = {
-            module,
-            address,
+            variable,
+            0,
             {PyArray_NDIM(item), shape, PyArray_STRIDES(item), (size_t)PyArray_ITEMSIZE(item)}};
         array = (PyObject *)cw_py_array_new(&view, PyArray_DESCR(item), true);
     }
@@ -104,8 +102,10 @@ static PyObject *get_global(cw_py_library *self, PyObject *args) {
         return NULL;
     PyArray_Descr *dtype = cw_py_dtype_for_device(asked);
     cw_py_stream *current = dtype ? cw_py_pick_stream(NULL, NULL) : NULL;
-    cw_allocation *module = current ? cw_py_library_load(self, current->stream->context) : NULL;
-    PyObject *array = module ? view_global(module, symbol, dtype) : NULL;
+    cw_module *module = current ? cw_py_library_load(self, current->stream->context) : NULL;
+    cw_allocation *variable = module ? CW_WITHOUT_GIL(cw_variable_find(module, symbol)) : NULL;
+    PyObject *array = variable ? view_variable(variable, symbol, dtype) : cw_py_raise();
+    CW_DO(cw_allocation_release(variable));
     Py_XDECREF(current);
     Py_XDECREF(dtype);
     Py_DECREF(asked);

@@ -7,11 +7,11 @@
 typedef struct {
     PyObject_HEAD
     PyObject *cubin_for; // takes a compute capability
-    cw_allocation **modules;
+    cw_module **modules;
     size_t module_count;
 } cw_py_library;
 
 extern PyTypeObject cw_py_library_type;
 
 // A borrowed reference, good for as long as the library lives.
-cw_allocation *cw_py_library_load(cw_py_library *self, cw_context *context);
+cw_module *cw_py_library_load(cw_py_library *self, cw_context *context);

@@ -1,4 +1,4 @@
-#include "compilers/compilers.h"
+#include "compilers/job.h"
 
 int cw_compiler_load(PyObject *args, const char *(*load)(const char *path)) {
     const char *path;
@@ -30,24 +30,4 @@ PyObject *cw_bytes_reserve(size_t size) {
     if (bytes)
         memset(PyBytes_AS_STRING(bytes), 0, size);
     return bytes;
-}
-
-static PyMethodDef methods[] = {
-    {"open_nvvm", cw_nvvm_open, METH_VARARGS, "open_nvvm(path) -> version, then IR version"},
-    {"open_nvrtc", cw_nvrtc_open, METH_VARARGS, "open_nvrtc(path) -> version"},
-    {"open_nvJitLink", cw_nvjitlink_open, METH_VARARGS, "open_nvJitLink(path) -> version"},
-    {"nvvm", cw_nvvm_run, METH_VARARGS,
-     "nvvm(((name, data, lazy), ...), options, verify_only) -> (failure, output, log)"},
-    {"nvrtc", cw_nvrtc_run, METH_VARARGS,
-     "nvrtc(name, text, options, expressions, lto) -> (failure, output, log, lowered names)"},
-    {"nvJitLink", cw_nvjitlink_run, METH_VARARGS,
-     "nvJitLink(((name, data, kind), ...), options, want_ptx) -> (failure, output, errors, log)"},
-    {0},
-};
-
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_compilers",
-                                 .m_methods = methods};
-
-PyMODINIT_FUNC PyInit__compilers(void) {
-    return PyModuleDef_Init(&definition);
 }

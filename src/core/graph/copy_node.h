@@ -1,0 +1,10 @@
+// Copy nodes.
+#pragma once
+
+#include "core/graph/node_params.h"
+#include "core/memory/view.h"
+
+// The views share no bytes. One without an allocation is host memory, at the address `offset`.
+// Gives an empty node if there is nothing to do, and a kernel node for awkward strides.
+int cw_node_draft_copy(cw_node_draft *draft, cw_context *context, const cw_view *dst,
+                       const cw_view *src);

@@ -1,0 +1,129 @@
+#include "core/graph/edit.h"
+
+#include <stdlib.h>
+
+#include "core/graph/edges.h"
+#include "core/graph/infer.h"
+
+// Undoes the making of a node. During a capture the driver allows no removal.
+static void withdraw(cw_graph *graph, CUgraphNode handle) {
+    if (handle && graph->capture)
+        graph->capture->ruined = true;
+    else if (handle)
+        cw_cu.cuGraphDestroyNode(handle);
+}
+
+// Makes the driver's node, and gives `node` its handle and child.
+static int place(cw_graph *graph, const cw_node_draft *draft, const cw_vector *after,
+                 cw_node *node) {
+    cw_vector handles = {0};
+    node->handle = NULL;
+    node->child = NULL;
+    int status =
+        cw_edges_handles(after, &handles) ||
+        draft->params->kind->add(draft,
+                                 &(cw_node_place){graph->context->handle, graph->handle,
+                                                  CW_ITEMS(&handles, CUgraphNode), handles.count},
+                                 &node->handle) ||
+        (draft->params->kind->type == CU_GRAPH_NODE_TYPE_GRAPH &&
+         !(node->child = cw_graph_embed(graph, node->handle, draft->child)));
+    if (status)
+        withdraw(graph, node->handle);
+    free(handles.items);
+    return status ? -1 : 0;
+}
+
+cw_node *cw_graph_add(cw_graph *graph, const cw_node_draft *draft, cw_vector *after, bool infers,
+                      uint64_t stream) {
+    cw_node value = {
+        .id = cw_graph_next_id(), .params = draft->params, .inferred = infers, .stream = stream};
+    if (draft->params->kind->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        value.child = (cw_graph *)draft->child;
+    if (infers && cw_infer_dependencies(graph, &value, after))
+        return NULL;
+    cw_edges_drop_repeats(graph, after);
+    if (place(graph, draft, after, &value))
+        return NULL;
+    cw_node *node = cw_graph_enlist(graph, &value);
+    if (!node) {
+        withdraw(graph, value.handle);
+        return NULL;
+    }
+    cw_graph_note_edit(graph->parent, true);
+    cw_executable_expire(graph->root->executable);
+    return node;
+}
+
+static int connect_dependents(cw_graph *graph, const cw_node *old, CUgraphNode successor) {
+    cw_vector dependents = {0};
+    int status = cw_edges_neighbours(graph, old, CW_DEPENDENTS, &dependents);
+    for (size_t i = 0; status == 0 && i < dependents.count; i++)
+        status = CW_CALL(cuGraphAddDependencies, graph->handle, &successor,
+                         &CW_NODES(&dependents)[i]->handle, NULL, 1);
+    free(dependents.items);
+    return status;
+}
+
+// Puts a new node of the driver's in the place of the old one.
+static int replace(cw_graph *graph, cw_node *node, const cw_node_draft *draft) {
+    cw_vector after = {0};
+    cw_node successor = {0};
+    int status = cw_edges_neighbours(graph, node, CW_DEPENDENCIES, &after) ||
+                 place(graph, draft, &after, &successor);
+    free(after.items);
+    if (status)
+        return -1;
+    if (cw_graph_index_node(graph, &successor) ||
+        connect_dependents(graph, node, successor.handle) ||
+        CW_CALL(cuGraphDestroyNode, node->handle)) {
+        cw_graph_unindex_node(graph, &successor);
+        cw_graph_close_child(successor.child);
+        withdraw(graph, successor.handle);
+        return -1;
+    }
+    cw_graph_close_child(node->child);
+    cw_graph_take_place(graph, node, &successor);
+    return 0;
+}
+
+static bool has_same_operands(const cw_node_params *a, const cw_node_params *b) {
+    if (a->kind->type == CU_GRAPH_NODE_TYPE_GRAPH || a->access_count != b->access_count)
+        return false;
+    for (size_t i = 0; i < a->access_count; i++) {
+        cw_access x = a->accesses[i], y = b->accesses[i];
+        if (x.resource != y.resource || x.span.begin != y.span.begin || x.span.end != y.span.end ||
+            x.span.writes != y.span.writes)
+            return false;
+    }
+    return true;
+}
+
+int cw_graph_update(cw_graph *graph, cw_node *node, const cw_node_draft *draft) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
+    cw_node_params *old = node->params, *params = draft->params;
+    bool in_place = old->kind == params->kind && !old->has_variant && !params->has_variant;
+    if (in_place ? params->kind->set && params->kind->set(draft, node->handle)
+                 : replace(graph, node, draft))
+        return -1;
+    bool same_operands = has_same_operands(old, params);
+    if (!same_operands)
+        cw_graph_note_edit(graph, true);
+    if (in_place && !graph->parent)
+        cw_executable_update_node(graph->executable, graph->context->handle, node->handle, draft,
+                                  same_operands && !old->needs_owner);
+    else
+        cw_executable_expire(graph->root->executable);
+    node->params = cw_node_params_retain(params);
+    cw_node_params_release(old);
+    return 0;
+}
+
+int cw_graph_remove(cw_graph *graph, cw_node *node) {
+    CW_ASSERT_LOCKED(&graph->root->lock);
+    if (CW_CALL(cuGraphDestroyNode, node->handle))
+        return -1;
+    cw_graph_note_edit(graph, true);
+    cw_executable_expire(graph->root->executable);
+    cw_graph_delist(graph, node);
+    return 0;
+}

@@ -1,0 +1,47 @@
+#include "core/graph/executable.h"
+
+#include <stdlib.h>
+
+void cw_executable_drop(cw_executable *executable) {
+    if (executable->handle)
+        cw_cu.cuGraphExecDestroy(executable->handle);
+    if (executable->expanded)
+        cw_cu.cuGraphDestroy(executable->expanded);
+    executable->handle = NULL;
+    executable->expanded = NULL;
+}
+
+void cw_executable_expire(cw_executable *executable) {
+    if (executable) {
+        cw_executable_drop(executable);
+        executable->is_surveyed = false;
+    }
+}
+
+void cw_executable_destroy(cw_executable *executable) {
+    if (!executable)
+        return;
+    cw_executable_drop(executable);
+    cw_point_release(executable->latest);
+    free(executable->accesses.items);
+    free(executable->owners.items);
+    free(executable);
+}
+
+int cw_executable_find_node(const cw_executable *executable, CUgraphNode node, CUgraphNode *found) {
+    *found = node;
+    return executable->expanded ? CW_CALL(cuGraphNodeFindInClone, found, node, executable->expanded)
+                                : 0;
+}
+
+void cw_executable_update_node(cw_executable *executable, CUcontext context, CUgraphNode node,
+                               const cw_node_draft *draft, bool touches_the_same) {
+    if (!executable)
+        return;
+    executable->is_surveyed &= touches_the_same;
+    const cw_node_kind *kind = draft->params->kind;
+    if (executable->handle &&
+        (!executable->knows_nodes || cw_executable_find_node(executable, node, &node) ||
+         (kind->set && kind->set_in_executable(draft, context, executable->handle, node))))
+        cw_executable_drop(executable);
+}

@@ -1,0 +1,196 @@
+#include "py/columns_methods.h"
+
+#include <structmember.h>
+
+#include "core/base/runtime.h"
+#include "core/memory/early_free.h"
+#include "py/array/assign.h"
+#include "py/array/columns_create.h"
+#include "py/array/exchange.h"
+#include "py/array/host_transfer.h"
+#include "py/array/indexing.h"
+#include "py/array/scalar.h"
+#include "py/interop/columns_import.h"
+
+// The list of each leaf's attribute; with `args`, of what calling that gives.
+static PyObject *collect(const cw_py_columns *self, const char *name, PyObject *args,
+                         PyObject *kwargs) {
+    PyObject *results = PyList_New(PyTuple_GET_SIZE(self->leaves));
+    for (Py_ssize_t i = 0; results && i < PyList_GET_SIZE(results); i++) {
+        PyObject *result = PyObject_GetAttrString(PyTuple_GET_ITEM(self->leaves, i), name);
+        if (result && args)
+            Py_SETREF(result, PyObject_Call(result, args, kwargs));
+        PyList_SET_ITEM(results, i, result);
+        if (!result)
+            Py_CLEAR(results);
+    }
+    return results;
+}
+
+static PyObject *copy(cw_py_columns *self, PyObject *args, PyObject *kwargs) {
+    return cw_py_columns_new(collect(self, "copy", args, kwargs), self->dtype, self->layout.ndim);
+}
+
+static PyObject *clone_leaves(cw_py_columns *self, PyObject *args) {
+    return cw_py_columns_new(collect(self, "__copy__", args, NULL), self->dtype, self->layout.ndim);
+}
+
+static PyObject *readonly(cw_py_columns *self, PyObject *args) {
+    return cw_py_columns_new(collect(self, "readonly", args, NULL), self->dtype, self->layout.ndim);
+}
+
+// The leaves that will refuse are asked first, so that a refusal frees nothing.
+static PyObject *free_now(cw_py_columns *self, PyObject *Py_UNUSED(ignored)) {
+    if (cw_py_check(cw_runtime_check()))
+        return NULL;
+    for (int pass = 0; pass < 2; pass++) {
+        for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(self->leaves); i++) {
+            cw_py_array *leaf = cw_py_columns_leaf(self, i);
+            if (pass == 0 && !CW_WITHOUT_GIL(cw_allocation_is_claimed(leaf->view.allocation)))
+                continue;
+            PyObject *result = PyObject_CallMethod((PyObject *)leaf, "free", NULL);
+            if (!result)
+                return NULL;
+            Py_DECREF(result);
+        }
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *to_numpy(PyObject *self, PyObject *args, PyObject *kwargs) {
+    PyObject *dtype = NULL, *copies = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|OO:__array__",
+                                     (char *[]){"dtype", "copy", NULL}, &dtype, &copies))
+        return NULL;
+    if (copies == Py_False)
+        return PyErr_Format(PyExc_ValueError, "merging columns into records takes a copy");
+    PyObject *host = cw_py_download_new(self, NULL, true);
+    // Unless a copy was asked for, a write to it would be lost unnoticed.
+    if (host && copies != Py_True)
+        PyArray_CLEARFLAGS((PyArrayObject *)host, NPY_ARRAY_WRITEABLE);
+    return host;
+}
+
+static PyObject *get_shape(cw_py_columns *self, void *Py_UNUSED(closure)) {
+    return PyArray_IntTupleFromIntp(self->layout.ndim, self->layout.shape);
+}
+
+static PyObject *get_size(cw_py_columns *self, void *Py_UNUSED(closure)) {
+    return PyLong_FromSsize_t(PyArray_MultiplyList(self->layout.shape, self->layout.ndim));
+}
+
+static PyObject *get_nbytes(cw_py_columns *self, void *Py_UNUSED(closure)) {
+    size_t bytes = 0;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(self->leaves); i++)
+        bytes += cw_layout_bytes(&cw_py_columns_leaf(self, i)->view.layout);
+    return PyLong_FromSize_t(bytes);
+}
+
+static PyObject *get_ptrs(cw_py_columns *self, void *Py_UNUSED(closure)) {
+    return collect(self, "ptr", NULL, NULL);
+}
+
+static PyObject *get_from_first_leaf(cw_py_columns *self, void *name) {
+    return PyObject_GetAttrString(PyTuple_GET_ITEM(self->leaves, 0), name);
+}
+
+static PyObject *repr(cw_py_columns *self) {
+    const cw_allocation *allocation = cw_py_columns_leaf(self, 0)->view.allocation;
+    PyObject *shape = get_shape(self, NULL);
+    PyObject *text =
+        shape ? PyUnicode_FromFormat("<Columns %R %S in %s memory of device %d%s>", shape,
+                                     self->dtype, cw_py_memory_name(allocation->memory),
+                                     allocation->resource.context->ordinal,
+                                     allocation->resource.residence == CW_FREED ? ", freed" : "")
+              : NULL;
+    Py_XDECREF(shape);
+    return text;
+}
+
+static PyObject *reduce(PyObject *self, PyObject *protocol) {
+    return cw_py_call("cudawrap._array_pickles", "reduce_columns", "(OO)", self, protocol);
+}
+
+static Py_hash_t hash(PyObject *self) {
+    return PyBaseObject_Type.tp_hash(self);
+}
+
+#define PLACEMENT "*, memory='device', device=None, stream=None, pitched=False)\n--\n\n"
+
+static PyMethodDef methods[] = {
+    {"from_numpy", CW_METHOD(cw_py_columns_from_numpy), CW_KEYWORDS | METH_CLASS,
+     "from_numpy($type, /, records, " PLACEMENT
+     "Upload an array of records, splitting it on the way. It also takes an Array of them."},
+    {"empty", CW_METHOD(cw_py_columns_empty), CW_KEYWORDS | METH_CLASS,
+     "empty($type, /, shape, dtype, " PLACEMENT "Uninitialised columns for a record dtype."},
+    {"from_pointers", CW_METHOD(cw_py_columns_from_pointers), CW_KEYWORDS | METH_CLASS,
+     "from_pointers($type, /, ptrs, shape, dtype, *, owner=None)\n--\n\n"
+     "Columns over existing memory: one address for each leaf, which is dense and row-major.\n"
+     "Nothing is copied, and owner is kept alive."},
+    {"get", CW_METHOD(cw_py_array_get), CW_KEYWORDS,
+     "get($self, /, out=None, *, stream=None)\n--\n\n"
+     "As Array.get, merging the leaves into records on the way."},
+    {"set", CW_METHOD(cw_py_array_set), CW_KEYWORDS,
+     "set($self, /, x, *, stream=None)\n--\n\nAs Array.set, splitting the records on the way."},
+    {"get_async", CW_METHOD(cw_py_array_get_async), CW_KEYWORDS,
+     "get_async($self, /, out=None, *, stream=None)\n--\n\n"
+     "Start get() and return one Transfer for all leaves."},
+    {"set_async", CW_METHOD(cw_py_array_set_async), CW_KEYWORDS,
+     "set_async($self, /, x, *, stream=None)\n--\n\n"
+     "Start set() and return one Transfer for all leaves."},
+    {"fill", CW_METHOD(cw_py_array_fill), CW_KEYWORDS,
+     "fill($self, /, value, *, stream=None)\n--\n\nSet every record to value."},
+    {"copy", CW_METHOD(copy), CW_KEYWORDS,
+     "copy($self, /, order='C', *, device=None, memory=None, stream=None)\n--\n\n"
+     "New columns with a copy of each leaf, as Array.copy makes it."},
+    {"__copy__", CW_METHOD(clone_leaves), METH_VARARGS, NULL},
+    {"__deepcopy__", CW_METHOD(clone_leaves), METH_VARARGS, NULL},
+    {"__reduce_ex__", reduce, METH_O, NULL},
+    {"__array__", CW_METHOD(to_numpy), CW_KEYWORDS, NULL},
+    {"readonly", CW_METHOD(readonly), METH_VARARGS,
+     "readonly($self, /)\n--\n\n"
+     "A read-only view. As a kernel argument it says that the kernel only reads it."},
+    {"free", CW_METHOD(free_now), METH_NOARGS,
+     "free($self, /)\n--\n\nRelease all leaves as Array.free does, or none if one is held."},
+    {NULL},
+};
+
+static PyGetSetDef properties[] = {
+    {"shape", (getter)get_shape, NULL, "The extent of each axis of the records.", NULL},
+    {"size", (getter)get_size, NULL, "The number of records.", NULL},
+    {"nbytes", (getter)get_nbytes, NULL, "The bytes of all leaves, which have no padding.", NULL},
+    {"ptrs", (getter)get_ptrs, NULL, "The list of each leaf's ptr.", NULL},
+    {"device", (getter)get_from_first_leaf, NULL, "The Device that it belongs to.", "device"},
+    {"memory", (getter)get_from_first_leaf, NULL, "'device', 'managed' or 'pinned'.", "memory"},
+    {"writeable", (getter)get_from_first_leaf, NULL, "False for a read-only view.", "writeable"},
+    {"__array_priority__", (getter)get_from_first_leaf, NULL, NULL, "__array_priority__"},
+    {NULL},
+};
+
+static PyMemberDef members[] = {
+    {"leaves", T_OBJECT, offsetof(cw_py_columns, leaves), READONLY,
+     "An Array for each leaf field, depth first in dtype order. A subarray adds axes to its leaf."},
+    {"dtype", T_OBJECT, offsetof(cw_py_columns, dtype), READONLY, "The records' NumPy dtype."},
+    {"ndim", T_INT, offsetof(cw_py_columns, layout.ndim), READONLY, "The number of axes."},
+    {NULL},
+};
+
+static PyMappingMethods mapping = {
+    .mp_length = cw_py_array_length,
+    .mp_subscript = cw_py_array_subscript,
+    .mp_ass_subscript = cw_py_array_assign_subscript,
+};
+
+static PySequenceMethods sequence = {.sq_length = cw_py_array_length, .sq_item = cw_py_array_row};
+
+void cw_py_columns_complete_type(void) {
+    cw_py_columns_type.tp_repr = (reprfunc)repr;
+    cw_py_columns_type.tp_hash = hash;
+    cw_py_columns_type.tp_iter = cw_py_array_iterate;
+    cw_py_columns_type.tp_richcompare = cw_py_array_compare;
+    cw_py_columns_type.tp_as_mapping = &mapping;
+    cw_py_columns_type.tp_as_sequence = &sequence;
+    cw_py_columns_type.tp_methods = methods;
+    cw_py_columns_type.tp_getset = properties;
+    cw_py_columns_type.tp_members = members;
+}

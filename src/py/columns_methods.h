@@ -1,0 +1,7 @@
+// Columns' attributes and methods.
+#pragma once
+
+#include "py/base/common.h"
+
+// Fills in the type, before it is readied.
+void cw_py_columns_complete_type(void);

@@ -1,0 +1,7 @@
+// Context's methods.
+#pragma once
+
+#include "py/base/common.h"
+
+// Fills in the type, before it is readied.
+void cw_py_context_complete_type(void);

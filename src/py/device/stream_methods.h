@@ -1,0 +1,7 @@
+// Stream's constructor and methods.
+#pragma once
+
+#include "py/base/common.h"
+
+// Fills in the type, before it is readied.
+void cw_py_stream_complete_type(void);

@@ -1,0 +1,6 @@
+// add_child.
+#pragma once
+
+#include "py/graph/node_draft.h"
+
+extern const cw_py_node_builder cw_py_child_builder;

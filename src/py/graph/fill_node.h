@@ -1,0 +1,6 @@
+// add_memset.
+#pragma once
+
+#include "py/graph/node_draft.h"
+
+extern const cw_py_node_builder cw_py_memset_builder;

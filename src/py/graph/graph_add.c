@@ -1,0 +1,45 @@
+#include "py/graph/graph_add.h"
+
+#include "core/graph/edit.h"
+#include "py/graph/node.h"
+
+static PyObject *place(cw_py_graph *self, const cw_node_draft *draft, PyObject *after) {
+    cw_py_guard guard;
+    if (cw_py_graph_lock_complete(self, &guard, "edited"))
+        return NULL;
+    cw_vector nodes = {0};
+    PyObject *node = NULL;
+    if (!after || cw_py_node_resolve_all(self, after, &nodes) == 0)
+        node = cw_py_node_adopt(
+            &guard, CW_WITHOUT_GIL(cw_graph_add(self->graph, draft, &nodes, !after, 0)));
+    cw_py_graph_unlock(&guard);
+    free(nodes.items);
+    return node;
+}
+
+PyObject *cw_py_graph_add(cw_py_graph *self, const cw_py_node_builder *builder, PyObject *params,
+                          PyObject *given) {
+    cw_py_node_draft draft;
+    PyObject *after = NULL, *node = NULL;
+    if (cw_py_node_draft_init(&draft, builder, params, self->graph->context) == 0 &&
+        (!cw_py_is_given(given) || (after = cw_py_freeze(given, "after must be a list of nodes"))))
+        node = place(self, &draft.core, after);
+    cw_py_node_draft_clear(&draft);
+    Py_XDECREF(after);
+    Py_XDECREF(params);
+    return node;
+}
+
+PyObject *cw_py_graph_parse_and_add(cw_py_graph *self, PyObject *args, PyObject *kwargs,
+                                    const cw_py_node_builder *builder, const char *format,
+                                    char **names) {
+    PyObject *values[3] = {0};
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, format, names, values, values + 1, values + 2))
+        return NULL;
+    PyObject *params = PyDict_New();
+    size_t count = 0;
+    for (; names[count + 1]; count++)
+        if (params && PyDict_SetItemString(params, names[count], values[count]))
+            Py_CLEAR(params);
+    return cw_py_graph_add(self, builder, params, values[count]);
+}
