@@ -52,12 +52,13 @@ class Module(CopiedAsItself):
         return self
 
     def _add_kernels(self) -> None:
-        built = self._image.build
+        built, kernels = self._image.build, dict(self._kernels)  # others may be iterating over it
         for name, (symbol, declared) in built.kernels.items():
             if symbol not in self._aliases:
                 kernel = make_kernel(self._image, self._library, symbol, name, declared)
-                self._kernels = {**self._kernels, name: kernel}
+                kernels[name] = kernel
                 self._aliases[symbol] = self._aliases[_squeezed(name)] = kernel
+        self._kernels = kernels
         for name, symbol in built.instances.items():
             if symbol in self._aliases:
                 self._aliases[_squeezed(name)] = self._aliases[symbol]
@@ -87,7 +88,7 @@ class Module(CopiedAsItself):
         if not isinstance(name, str):
             raise TypeError(f"a kernel's name is a str, not {type(name).__name__}")
         key = _squeezed(name)
-        if key not in self._aliases and re.fullmatch(r"[\w: ]+<[ -~]*> *", name):
+        if key not in self._aliases and re.fullmatch(r"[\w: ]+<[\w -~]*>( *\([\w -~]*\))? *", name):
             with self._lock:
                 self._instantiate(name)
         if key not in self._aliases:
@@ -143,7 +144,8 @@ class Module(CopiedAsItself):
                 f"ptx_kernel` or !nvvm.annotations, in C++ with __global__); {listed}"
             )
         template = rf"template\s*<[^;{{}}]{{0,500}}\b{re.escape(name)}\s*\("
-        if any(s.kind == "cuda" and re.search(template, s.text) for s in recipe.sources):
+        texts = [*(s.data for s in recipe.sources if s.kind == "cuda"), *recipe.headers.values()]
+        if any(re.search(template, text.decode(errors="replace")) for text in texts):
             return f"{name} is a template: give its arguments, as in '{name}<float>'; {listed}"
         return f"no kernel is named {name}; {listed}"
 

@@ -8,7 +8,7 @@ from cudawrap._compiler.base.brackets import split_call
 from cudawrap._compiler.base.options import Arch
 from cudawrap._compiler.child import libraries
 from cudawrap._compiler.child.process import Deadline
-from cudawrap._compiler.cxx import includes
+from cudawrap._compiler.cxx import identifiers, includes
 from cudawrap._compiler.cxx.program import CxxProgram
 from cudawrap._compiler.formats import ptx
 from cudawrap._compiler.interface import parameters, prototypes
@@ -62,6 +62,7 @@ class _Pipeline:
             if unit.kind == "ptx"
             for function in ptx.functions(unit.text)
         ]
+        self.ptx_kernels = {each.name: each for _, each in self.declared if each.is_kernel}
         self.interfaces = [program.interface() for program in self.cxx]
         self.interfaces += self.ir.interfaces if self.ir else []
         self.logs = [program.log for program in (self.ir, *self.cxx) if program]
@@ -79,9 +80,8 @@ class _Pipeline:
     ) -> tuple[Parameter, ...]:
         """Each step knows more than the one before, if it knows the kernel at all."""
         known = parameters.from_sizes(sizes)
-        for _, function in self.declared:
-            if function.name == symbol and function.is_kernel:
-                known = parameters.from_ptx(function, known)
+        if symbol in self.ptx_kernels:
+            known = parameters.from_ptx(self.ptx_kernels[symbol], known)
         for outline in self.ir.outlines.values() if self.ir else ():
             if symbol in outline.functions and outline.functions[symbol].defined:
                 known = parameters.from_ir(outline.functions[symbol], outline, known)
@@ -110,6 +110,11 @@ class _Pipeline:
             name for each in self.interfaces for name, f in each.functions.items() if f.defined
         ]
         spelled = libraries.demangle([*cubin.kernels, *cubin.variables, *functions], self.deadline)
+        spelled = {symbol: identifiers.unescaped(name) for symbol, name in spelled.items()}
+        instances = {name: symbol for each in self.cxx for name, symbol in each.instances.items()}
+        overloads = {
+            symbol for name, symbol in instances.items() if split_call(name)[1] is not None
+        }
         uses = Counter(_plain_name(spelled[symbol]) for symbol in cubin.kernels)
         in_source_order = [
             function.name for _, function in self.declared if function.name in cubin.kernels
@@ -117,7 +122,7 @@ class _Pipeline:
         kernels = {}
         for symbol in dict.fromkeys([*in_source_order, *cubin.kernels]):
             name = _plain_name(spelled[symbol])
-            if uses[name] > 1:  # overloads are told apart by their parameters
+            if uses[name] > 1 or symbol in overloads:  # they are told apart by their parameters
                 name = spelled[symbol].removeprefix("void ")
             kernels[name] = symbol, self._parameters(symbol, spelled[symbol], cubin.kernels[symbol])
         variables = {_plain_name(spelled[symbol]): symbol for symbol in cubin.variables}
@@ -126,9 +131,7 @@ class _Pipeline:
             ptx=text,
             log="\n".join(dict.fromkeys(filter(None, self.logs))),
             kernels=kernels,
-            instances={
-                name: symbol for program in self.cxx for name, symbol in program.instances.items()
-            },
+            instances=instances,
             variables={
                 name: symbol for name, symbol in variables.items() if not is_compilers_own(name)
             },
@@ -139,6 +142,7 @@ class _Pipeline:
                     if symbol not in cubin.kernels
                 ),
                 *(name for program in self.cxx for name in program.device_functions()),
+                *(name for program in self.cxx for name in program.host_functions()),
             ],
             cuda_version=cuda_version,
             unbounded_stack=cubin.unbounded_stack,
