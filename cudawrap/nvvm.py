@@ -54,7 +54,7 @@ class Program:
     def _run(self, given: dict[str, Any], *steps: str) -> Result:
         modules = self._open_modules()
         arch = given.pop("arch", None)
-        options = Options.parse(given, without="cache")
+        options = Options.parse(given, without=("cache", "check"))
         if all(lazy for _, lazy in modules):
             raise ValueError("the program needs a module that is not lazy")
         if any(lazy for _, lazy in modules):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from cudawrap import _core
 
 OLDEST_ARCH = 75
+IF_POSSIBLE = "if possible"  # the option `check`, when only CUDAWRAP_CHECK asks for it
 
 
 class Arch(NamedTuple):
@@ -47,10 +48,11 @@ class Options(NamedTuple):
     flags: tuple[str, ...] = ()
     timeout: float = 600.0
     cache: bool = True
+    check: bool | str = False
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any], without: str = "") -> "Options":
-        known = [name for name in cls._fields if name != without]
+    def parse(cls, given: Mapping[str, Any], without: tuple[str, ...] = ()) -> "Options":
+        known = [name for name in cls._fields if name not in without]
         for name in given:
             if name not in known:
                 raise TypeError(
@@ -134,4 +136,8 @@ def _seconds(name: str, value: Any) -> float:
     return float(value)
 
 
-_CHECKS: dict[str, Any] = {"opt": _level, "flags": _flags, "timeout": _seconds}
+def _checking(name: str, value: Any) -> bool | str:
+    return value if isinstance(value, str) and value == IF_POSSIBLE else _switch(name, value)
+
+
+_CHECKS: dict[str, Any] = {"check": _checking, "opt": _level, "flags": _flags, "timeout": _seconds}
