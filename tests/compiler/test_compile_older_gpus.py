@@ -5,6 +5,7 @@ These are the cases that need a replacement or a stand-in; tests/sweep_ir.py has
 
 import re
 
+import numpy as np
 import pytest
 from support import generated_ir
 from support.compiling import build, kernel_ir
@@ -41,6 +42,22 @@ def test_values(on_fake, group, arch):
 def test_bfloat_under_ftz(arch):
     cases = [case for case in CASES if re.fullmatch(r"(fadd|step)_bfloat_bfloat_x[02]", case.name)]
     assert len(build(generated_ir.kernels(cases), arch=arch, ftz=True, fma=False).kernels) == 4
+
+
+def test_neighbouring_accesses_with_a_gap(on_fake):
+    """libnvvm joins them into one of 256 bits, in which an element is left out."""
+    kept, pointer = [0, 1, 2, 3, 4, 6, 7], "ptr addrspace(1)"
+    alignments = dict.fromkeys(kept, 4) | {0: 32}
+    body = [
+        f"%{array}{i} = getelementptr float, {pointer} %{array}, i32 {i}\n"
+        f"{access.format(i)}, {pointer} %{array}{i}, align {alignments[i]}"
+        for array, access in (("x", "%v{} = load float"), ("y", "store float %v{}"))
+        for i in kept
+    ]
+    module = build(kernel_ir(f"{pointer} noalias %x, {pointer} noalias %y", *body), arch=75)
+    y = cw.zeros(8, np.float32)
+    cw.compile(module.ptx)["k"][1, 1](cw.to_device(np.arange(1, 9, dtype=np.float32)), y)
+    assert on_fake or y.get().tolist() == [1, 2, 3, 4, 5, 0, 7, 8]
 
 
 def test_a_gpu_keeps_what_it_has():

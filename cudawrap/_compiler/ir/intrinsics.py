@@ -32,6 +32,7 @@ _LIBDEVICE = {
 _FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 _LANES = r"\.(?:v(?P<lanes>[1-9]\d?))?"
 _FLOAT = rf"(?P<float>{'|'.join(_FLOATS)})"
+_INTEGER = r"i(?P<bits>[1-9]\d?\d?)"
 _NAN, _INFINITY = "0x7FF8000000000000", "0x7FF0000000000000"
 
 
@@ -64,14 +65,11 @@ class _Body:
             type_, f"select {self.emit('i1', condition)}, {type_} {constant}, {otherwise}"
         )
 
-    def call(self, type_: str, callee: str, *operands: _Value) -> _Value:
-        types = ", ".join(operand.type for operand in operands)
-        self._declarations[callee] = f"declare {type_} {callee}({types})"
-        return self.emit(type_, f"call {type_} {callee}({', '.join(map(str, operands))})")
-
     def libdevice(self, function: str, *operands: _Value, result: str = "") -> _Value:
-        type_ = operands[0].type
-        return self.call(result or type_, f"@__nv_{function}{'f' * (type_ == 'float')}", *operands)
+        types = [operand.type for operand in operands]
+        callee, type_ = f"@__nv_{function}{'f' * (types[0] == 'float')}", result or types[0]
+        self._declarations[callee] = f"declare {type_} {callee}({', '.join(types)})"
+        return self.emit(type_, f"call {type_} {callee}({', '.join(map(str, operands))})")
 
 
 class _Operation(NamedTuple):
@@ -128,10 +126,24 @@ def _of_one_float(use: re.Match[str]) -> _Operation:
     return _Operation((type_, type_), (type_,), compute)
 
 
-def _swap_bytes(use: re.Match[str]) -> _Operation:
-    type_ = use["integer"]
-    return _Operation(
-        (type_,), (type_,), lambda body, values: [body.call(type_, f"@llvm.bswap.{type_}", *values)]
+def _is_native(use: re.Match[str]) -> bool:
+    return use["bits"] in ("16", "32", "64") and not use["lanes"]
+
+
+def _swap_bytes(use: re.Match[str]) -> _Operation | None:
+    count = int(use["bits"]) // 8
+    type_, row = f"i{use['bits']}", f"<{count} x i8>"
+    order = f"<{count} x i32> <{', '.join(f'i32 {index}' for index in reversed(range(count)))}>"
+
+    def compute(body: _Body, values: Sequence[_Value]) -> Sequence[_Value]:
+        each = body.cast("bitcast", values[0], row)
+        swapped = body.emit(row, f"shufflevector {each}, {row} undef, {order}")
+        return [body.cast("bitcast", swapped, type_)]
+
+    return (
+        None
+        if _is_native(use) or int(use["bits"]) % 16
+        else _Operation((type_,), (type_,), compute)
     )
 
 
@@ -148,17 +160,16 @@ def _with_overflow(use: re.Match[str]) -> _Operation | None:
             body.emit("i1", f"icmp ne {body.cast(extension, result, wide)}, {exact.name}"),
         ]
 
-    is_native = bits in (16, 32, 64) and not use["lanes"]
-    return None if is_native else _Operation((type_, "i1"), (type_, type_), compute)
+    return None if _is_native(use) else _Operation((type_, "i1"), (type_, type_), compute)
 
 
 _MATH = rf"(?P<name>{'|'.join(_LIBDEVICE)}){_LANES}{_FLOAT}(?:\.(?P<exponents>v\d+)?i32)?"
-_OVERFLOW = rf"(?P<sign>[su])(?P<name>add|sub|mul)\.with\.overflow{_LANES}i(?P<bits>[1-9]\d?\d?)"
+_OVERFLOW = rf"(?P<sign>[su])(?P<name>add|sub|mul)\.with\.overflow{_LANES}{_INTEGER}"
 _OPERATIONS: dict[str, Callable[[re.Match[str]], _Operation | None]] = {
     _MATH: _from_libdevice,
     rf"ll?(?P<name>round|rint){_LANES}(?P<integer>i32|i64)\.(?:v\d+)?{_FLOAT}": _to_integer,
     rf"(?P<name>sincos|modf|canonicalize){_LANES}{_FLOAT}": _of_one_float,
-    r"bswap\.v(?P<lanes>[1-9]\d?)(?P<integer>i(?:16|32|64))": _swap_bytes,
+    rf"bswap{_LANES}{_INTEGER}": _swap_bytes,
     _OVERFLOW: _with_overflow,
 }
 
@@ -210,6 +221,6 @@ def add_stand_ins(text: str) -> str:
     if not stand_ins:
         return text
     text = rewriting.replace_intrinsics(text, stand_ins)
-    present = re.findall(r"(?m)^[ \t]*de(?:clare|fine)\s[^@\n]*(@(?:__nv_|llvm\.)[\w.]+)", text)
+    present = re.findall(r"(?m)^[ \t]*de(?:clare|fine)\s[^@\n]*(@__nv_\w+)", text)
     missing = [line for callee, line in declarations.items() if callee not in present]
     return "\n".join([text, *missing, *definitions, ""])

@@ -54,13 +54,15 @@ def _split_wide_access(opcode: re.Match[str], operands: list[str], new: Register
     data, address, *rest = operands if is_load else [operands[1], operands[0], *operands[2:]]
     if not (parts := re.fullmatch(r"\[([\w%$]+)(?:\+(-?\d+))?\]", address)):
         return []
-    registers = data.strip("{}").split(",")
-    count, steps = len(registers) // 2, []
-    for half in (0, 1):
-        data = "{" + ",".join(registers[half * count :][:count]) + "}"
-        address = f"[{parts[1]}+{int(parts[2] or 0) + 16 * half}]"
-        ordered = (data, address) if is_load else (address, data)
-        steps.append(f"{opcode[1]}.v{count}.{opcode[2][3:]} {', '.join([*ordered, *rest])}")
+    registers, type_ = re.findall(r"[^{},\s]+", data), opcode[2][3:]
+    count = 1 if "_" in registers else len(registers) // 2  # an element `_` is left out
+    steps, size = [], int(type_[1:]) // 8
+    for first in range(0, len(registers), count):
+        data = "{" + ", ".join(registers[first : first + count]) + "}"
+        address = f"[{parts[1]}+{int(parts[2] or 0) + size * first}]"
+        ordered = [data, address, *rest] if is_load else [address, data, *rest]
+        if data != "{_}":
+            steps.append(f"{opcode[1]}{f'.v{count}' * (count > 1)}.{type_} {', '.join(ordered)}")
     return steps
 
 

@@ -58,8 +58,16 @@ _REWRITES: list[tuple[str, str, Replacement]] = [
 
 _FLOAT_TOKEN = re.compile(
     rf'"[^"]*"|{WORD}(?:(half|bfloat|float|double)|'
-    rf"([-+]?\d+\.\d*(?:[eE][-+]?\d+)?|[-+](?:inf|qnan))|f0x([\dA-F]+)){END}"
+    rf"([-+]?\d+\.\d*(?:[eE][-+]?\d+)?|[-+](?:inf|qnan))|f0x([\dA-F]+)"
+    rf"|([-+]s?nan)\(0x([\dA-Fa-f]{{1,13}})\)){END}"
 )
+# A literal's prefix, its bits, those of its fraction, and those that the type leaves unused.
+_NAN_FORMATS = {
+    "half": ("0xH", 16, 10, 0),
+    "bfloat": ("0xR", 16, 7, 0),
+    "float": ("0x", 64, 52, 29),
+    "double": ("0x", 64, 52, 0),
+}
 
 
 def _old_float_literal(type_: str, decimal: str | None, bits: str | None) -> str | None:
@@ -84,6 +92,15 @@ def _old_float_literal(type_: str, decimal: str | None, bits: str | None) -> str
     return "0x" + struct.pack(">d", nearest).hex()
 
 
+def _old_nan_literal(type_: str, kind: str, payload: str) -> str:
+    """Of `+nan(0x1)` and `-snan(0x1)`. A float is written as the double that holds it."""
+    prefix, width, fraction, shift = _NAN_FORMATS[type_]
+    exponent = (1 << width - 1) - (1 << fraction)
+    quiet = (kind[1] != "s") << fraction - 1
+    bits = (kind[0] == "-") << width - 1 | exponent | quiet | int(payload, 16) << shift
+    return f"{prefix}{bits:X}"
+
+
 def _respell_floats(text: str) -> str:
     """LLVM 23 writes `float 0.3`, `+inf` and `f0x3E99999A`; libnvvm wants a double's bits."""
     type_ = "double"  # a literal has the type that was named last
@@ -91,6 +108,8 @@ def _respell_floats(text: str) -> str:
     def replace(found: re.Match[str]) -> str:
         nonlocal type_
         type_ = found[1] or type_
+        if found[4]:
+            return _old_nan_literal(type_, found[4], found[5])
         is_literal = found[2] or found[3]
         return (is_literal and _old_float_literal(type_, found[2], found[3])) or found[0]
 
