@@ -6,6 +6,11 @@
 #include "compilers/nvjitlink_job.h"
 #include "compilers/nvrtc_job.h"
 #include "compilers/nvvm_job.h"
+#include "sys/machine.h"
+
+static PyObject *available_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    return PyLong_FromSize_t(cw_machine_available_memory());
+}
 
 static PyMethodDef methods[] = {
     {"open_nvvm", cw_nvvm_open, METH_VARARGS, "open_nvvm(path) -> version, then IR version"},
@@ -17,6 +22,7 @@ static PyMethodDef methods[] = {
      "nvrtc(name, text, options, expressions, lto) -> (failure, output, log, lowered names)"},
     {"nvJitLink", cw_nvjitlink_run, METH_VARARGS,
      "nvJitLink(((name, data, kind), ...), options, want_ptx) -> (failure, output, errors, log)"},
+    {"available_memory", available_memory, METH_NOARGS, "available_memory() -> bytes"},
     {0},
 };
 

@@ -3,6 +3,7 @@
 import concurrent.futures
 import os
 import re
+import resource
 import signal
 import threading
 from pathlib import Path
@@ -135,6 +136,23 @@ def test_the_server_is_reused_and_holds_neither_numpy_nor_the_driver():
     assert "libnvvm" in mapped
     assert "_multiarray_umath" not in mapped
     assert not re.search(r"lib(fake)?cuda\.so", mapped)
+
+
+def test_a_job_gets_half_of_the_memory_that_is_left(run_script):
+    build(SAXPY)
+    assert resource.prlimit(process._idle[-1]._pid, resource.RLIMIT_DATA)[0] > 0
+    run_script("""
+        import mmap, sys, pytest
+        from cudawrap import _core
+        from cudawrap._compiler.child import server
+        sys.argv[1:] = [_core.__file__]
+        assert server.binding().available_memory() > 0
+        server.binding().available_memory = lambda: 1000 << 20
+        server.limit_memory(0)
+        mmap.mmap(-1, 450 << 20, mmap.MAP_PRIVATE).close()
+        with pytest.raises(OSError):
+            mmap.mmap(-1, 550 << 20, mmap.MAP_PRIVATE)
+    """)
 
 
 def test_threads_get_their_own_results():

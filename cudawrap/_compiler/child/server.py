@@ -19,6 +19,9 @@ from types import ModuleType
 from typing import Any
 
 LIBRARIES = ("nvvm", "nvrtc", "nvJitLink")
+# Mostly address space. <cuda/std/mdspan> alone fills NVRTC's default for precompiled headers.
+PCH_HEAP_SIZE = 512 << 20
+LEAST_FOR_A_JOB = 256 << 20
 
 
 def load_binding() -> Any:
@@ -85,17 +88,19 @@ def exit_with_parent() -> None:
     os._exit(0)
 
 
+def limit_memory(address_space: int) -> None:
+    """Damaged bitcode can ask for any amount; a job gets half of what the container has left."""
+    with open("/proc/self/statm") as statm:  # terabytes, under a sanitizer
+        held = int(statm.read().split()[5]) * os.sysconf("SC_PAGE_SIZE")
+    limit = held + address_space + max(binding().available_memory() // 2, LEAST_FOR_A_JOB)
+    resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
+
+
 def serve() -> None:
     sys.path += sys.argv[2:]
-    # Address space only. <cuda/std/mdspan> alone fills NVRTC's default for precompiled headers.
-    os.environ.setdefault("NVRTC_PCH_HEAP_SIZE", str(512 << 20))
+    os.environ.setdefault("NVRTC_PCH_HEAP_SIZE", str(PCH_HEAP_SIZE))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Damaged bitcode can ask for any amount of memory; leave the parent some.
-    if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
-        with open("/proc/self/statm") as statm:
-            reserved = int(statm.read().split()[5])  # terabytes, under a sanitizer
-        limit = (reserved + os.sysconf("SC_PHYS_PAGES") // 2) * os.sysconf("SC_PAGE_SIZE")
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+    has_users_limit = resource.getrlimit(resource.RLIMIT_DATA)[0] != resource.RLIM_INFINITY
     _thread.start_new_thread(exit_with_parent, ())
 
     with contextlib.suppress(ImportError):  # now, while the parent is busy; `locate` reports it
@@ -107,6 +112,8 @@ def serve() -> None:
         while size := int.from_bytes(requests.read(8)):
             folder, job, arguments = marshal.loads(requests.read(size))
             try:
+                if not has_users_limit:
+                    limit_memory(PCH_HEAP_SIZE if arguments[:1] == ("nvrtc",) else 0)
                 os.chdir(folder if os.path.isdir(folder) else "/")
                 reply = marshal.dumps((True, jobs[job](*arguments)))
             except Exception as error:
