@@ -15,7 +15,7 @@ _PLAIN_SECTIONS = (1, 2, 3)  # data, symbols and strings, which take room in the
 _VARIABLE_SECTIONS = (".nv.global", ".nv.constant")
 _OBJECT, _FUNCTION, _KERNEL_FLAG = 1, 2, 0x10
 _SIZED_ATTRIBUTE, _PARAMETER, _LARGE_PARAMETER = 4, 0x17, 0x45
-_MIN_STACK_SIZE, _UNKNOWN_SIZE = 0x12, 0xFFFFFFFF
+_MIN_STACK_SIZE, _REGISTER_COUNT, _UNKNOWN_SIZE = 0x12, 0x2F, 0xFFFFFFFF
 _ONE_CHIP_ONLY = 9  # an attribute in .nv.compat
 _FATBIN_CUBIN, _FATBIN_SUFFIXES = 2, {1: "a", 2: "f"}
 _FATBIN_HEADER = b"\x50\xed\x55\xba\x01\x00\x10\x00"
@@ -30,6 +30,7 @@ class Cubin(NamedTuple):
     functions: list[str]
     variables: list[str]
     unbounded_stack: list[str]  # the kernels whose need of stack the assembler could not bound
+    registers: dict[str, int]  # each kernel's
 
 
 def _string(table: bytes, offset: int) -> str:
@@ -63,10 +64,8 @@ def _arch(abi: int, flags: int, compatibility: bytes) -> Arch:
     return Arch(number, "a" if is_marked else "")
 
 
-def _symbols_with_unknown_stack(info: bytes) -> set[int]:
-    values = (value for code, value in _attributes(info) if code == _MIN_STACK_SIZE)
-    sizes = (struct.unpack("<II", value) for value in values)
-    return {symbol for symbol, size in sizes if size == _UNKNOWN_SIZE}
+def _by_symbol(info: bytes, wanted: int) -> dict[int, int]:
+    return dict(struct.unpack("<II", value) for code, value in _attributes(info) if code == wanted)
 
 
 def _read_cubin(data: bytes) -> Cubin:
@@ -91,15 +90,19 @@ def _read_cubin(data: bytes) -> Cubin:
     def optional(name: str) -> bytes:
         return contents(sections[name]) if name in sections else b""
 
-    cubin = Cubin(_arch(abi, flags, optional(".nv.compat")), kind == _EXECUTABLE, {}, [], [], [])
+    cubin = Cubin(
+        _arch(abi, flags, optional(".nv.compat")), kind == _EXECUTABLE, {}, [], [], [], {}
+    )
     strings = contents(headers[sections[".symtab"]][4])
-    unknown_stack = _symbols_with_unknown_stack(optional(".nv.info"))
+    stacks = _by_symbol(optional(".nv.info"), _MIN_STACK_SIZE)
+    registers = _by_symbol(optional(".nv.info"), _REGISTER_COUNT)
     symbols = struct.iter_unpack("<IBBHQQ", contents(sections[".symtab"]))
     for index, (offset, info, other, section, start, size) in enumerate(symbols):
         name = _string(strings, offset)
         if info & 15 == _FUNCTION and section and other & _KERNEL_FLAG:
             cubin.kernels[name] = _parameter_sizes(contents(sections[f".nv.info.{name}"]))
-            cubin.unbounded_stack.extend([name] * (index in unknown_stack))
+            cubin.unbounded_stack.extend([name] * (stacks.get(index) == _UNKNOWN_SIZE))
+            cubin.registers[name] = registers.get(index, 0)
         elif info & 15 == _FUNCTION and section:
             cubin.functions.append(name)
             # `nvcc -cubin` records nothing of recursion. It copies a function into the kernel,
