@@ -99,3 +99,13 @@ def test_the_command_with_no_gpu(run_script):
     report = run_script(COMMAND, env={"CUDAWRAP_DRIVER": "missing.so"}).stdout
     assert "no CUDA driver was found" in report
     assert "libnvvm.so" in report
+
+
+def test_asking_for_the_drivers_version_does_not_forbid_a_fork(run_script):
+    run_script("""
+        import os, cudawrap as cw
+        assert cw.driver_version() >= 12040
+        if not (child := os.fork()):
+            os._exit(int(cw.zeros(1, "i4").get()[0]))
+        assert os.waitpid(child, 0)[1] == 0
+    """)

@@ -71,6 +71,15 @@ int cw_runtime_init(void) {
     return ready ? 0 : -1;
 }
 
+int cw_runtime_open_driver(void) {
+    if (ready)
+        return 0;
+    cw_lock_take(&starting);
+    int status = ready ? 0 : cw_driver_open();
+    cw_lock_release(&starting);
+    return status;
+}
+
 int cw_runtime_device_count(void) {
     return device_count;
 }

@@ -15,6 +15,8 @@ extern cw_runtime_hooks cw_hooks;
 
 // Opens and initialises the driver, once. A failure is tried again on the next call.
 int cw_runtime_init(void);
+// Only opens it, after which the process may still fork.
+int cw_runtime_open_driver(void);
 int cw_runtime_device_count(void);
 // Whether CUDAWRAP_SYNC asks for a wait after each launch.
 bool cw_runtime_waits_for_launches(void);

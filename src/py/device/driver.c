@@ -13,7 +13,7 @@ static PyObject *init(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
 
 static PyObject *driver_version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     // A driver with no device, or one that is too old, still has a version.
-    if (CW_WITHOUT_GIL(cw_runtime_init()) && cw_driver_version() <= 0)
+    if (CW_WITHOUT_GIL(cw_runtime_open_driver()) && cw_driver_version() <= 0)
         return cw_py_raise();
     return PyLong_FromLong(cw_driver_version());
 }
