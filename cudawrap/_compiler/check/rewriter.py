@@ -1,0 +1,83 @@
+"""Adds the checks to the PTX of a whole module."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from cudawrap._compiler.base.checking import MARKER
+from cudawrap._compiler.check import parser
+from cudawrap._compiler.check.bounds import added_parameters
+from cudawrap._compiler.check.catalog import Catalog, FileNamer
+from cudawrap._compiler.check.functions import Edit, FunctionRewriter
+from cudawrap._compiler.check.program import Program
+from cudawrap._compiler.check.protocol import Checks
+from cudawrap._compiler.check.syntax import Function, ParameterList, Unit
+
+
+class Rewriter:
+    """`units` are PTX texts, each with its name if the user wrote it as PTX, or else with ""."""
+
+    def __init__(self, units: Sequence[tuple[str, str]], arch: int, name_file: FileNamer) -> None:
+        named = {parser.parse(text): name for text, name in units}
+        self._program = Program(list(named))
+        self._catalog = Catalog(name_file, {unit: name for unit, name in named.items() if name})
+        self._reserved_shared = 1024 if arch >= 80 else 0
+        self._edits = {unit: list(self._edit_unit(unit)) for unit in named}
+        bodies = self._program.bodies.items()
+        self._kernels = {function.name: body for function, body in bodies if function.is_kernel}
+
+    def has_launch_bounds(self, kernel: str) -> bool:
+        directives = self._kernels[kernel].flow.function.directives
+        return any(name in directives for name in (".maxntid", ".reqntid", ".maxnreg"))
+
+    def has_calls(self, kernel: str) -> bool:
+        body = self._kernels[kernel]
+        calls = body.flow.calls.values()
+        return any(call.is_indirect or self._program.callee(body.unit, call) for call in calls)
+
+    def checks(self) -> Checks:
+        return Checks(
+            {
+                name: [(*slot,) for slot in body.symbol.passed]
+                for name, body in self._kernels.items()
+            },
+            list(map(tuple, self._catalog.sites)),
+            list(map(tuple, self._catalog.targets)),
+        )
+
+    def texts(self, register_limits: Mapping[str, int]) -> list[str]:
+        """The checked PTX of each unit, with some kernels held to a number of registers."""
+        texts = []
+        for unit, edits in self._edits.items():
+            limits = [
+                Edit(function.body[0] - 1, function.body[0] - 1, f" .maxnreg {limit}\n")
+                for function in unit.functions
+                if function.body and (limit := register_limits.get(function.name))
+            ]
+            texts.append(_apply(unit.text, edits + limits))
+        return texts
+
+    def _edit_unit(self, unit: Unit) -> Iterator[Edit]:
+        for function in unit.functions:
+            yield from self._edit_function(unit, function)
+        yield Edit(len(unit.text), len(unit.text), f"\n.weak .global .b8 {MARKER};\n")
+
+    def _edit_function(self, unit: Unit, function: Function) -> Iterator[Edit]:
+        if symbol := self._program.symbol(unit, function.name):
+            added = added_parameters(function.is_kernel, len(symbol.passed))
+            yield _append(function.parameter_list, added)
+        if body := self._program.bodies.get(function):
+            yield from (_append(each, [".param .b64 _"]) for each in function.prototypes)
+            rewriter = FunctionRewriter(self._program, body, self._catalog, self._reserved_shared)
+            yield from rewriter.edits()
+
+
+def _append(parameters: ParameterList, added: list[str]) -> Edit:
+    text = ", " * (not parameters.is_empty) + ", ".join(added)
+    return Edit(parameters.end, parameters.end, text if parameters.has_parentheses else f"({text})")
+
+
+def _apply(text: str, edits: list[Edit]) -> str:
+    parts, done = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        parts += [text[done:start], new]
+        done = end
+    return "".join(parts) + text[done:]
