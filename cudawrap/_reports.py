@@ -66,12 +66,18 @@ class Finding(NamedTuple):
 
 
 def error_for(
-    kernel: Kernel, state: bytes, operands: Sequence[tuple[object, ...]], shared: int
+    kernel: Kernel, state: bytes, added: bytes, operands: Sequence[tuple[object, ...]], shared: int
 ) -> KernelError:
-    """`shared` are the launch's bytes of dynamic shared memory."""
+    """`added` is the kernel's added parameter, and `shared` its bytes of dynamic shared memory."""
     image, report = kernel._origin[0], Report.read(state)
     checks = Checks(*image.build.checks)
     site = Site._make(checks.sites[report.site])
+    if site.slot is not None:
+        bounds = protocol.POINTER_BYTES + site.slot * protocol.BOUNDS_BYTES
+        (tag,) = struct.unpack_from("<I", added, bounds + protocol.TAG_IN_BOUNDS)
+        report = report._replace(tag=tag)
+    elif site.tag is not None:
+        report = report._replace(tag=site.tag)
     number = (report.tag >> protocol.TAG_SHIFT) - 1
     if not report.bad_accesses:
         finding = _of_failed_thread(site)

@@ -7,7 +7,7 @@ from cudawrap._compiler.check.catalog import Catalog
 from cudawrap._compiler.check.dataflow import Definition, Operand, Slot
 from cudawrap._compiler.check.emitter import Argument, Emitter
 from cudawrap._compiler.check.program import Body, Program
-from cudawrap._compiler.check.protocol import Target
+from cudawrap._compiler.check.protocol import Limit, Target
 from cudawrap._compiler.check.syntax import Register, Variable
 from cudawrap._compiler.check.tracing import VARIES
 
@@ -21,14 +21,24 @@ class Bounds(NamedTuple):
 
 
 UNKNOWN = Bounds(protocol.LOWEST_ADDRESS, protocol.UNKNOWN_SIZE, 0)
-_FIELDS = ((64, 0), (64, 8), (32, 16))  # the bits of each, and its offset in memory
+_FIELDS = (
+    (64, 0),
+    (64, 8),
+    (32, protocol.TAG_IN_BOUNDS),
+)  # the bits of each, and its offset in memory
 
 
-def added_parameters(is_kernel: bool, slot_count: int) -> list[str]:
+def kernel_parameter(slot_count: int, limit_count: int) -> str:
+    return f".param .align 8 .b8 {protocol.PARAMETER}[{_limit_offset(slot_count, limit_count)}]"
+
+
+def _limit_offset(slot_count: int, index: int) -> int:
+    bounds = slot_count * protocol.BOUNDS_BYTES
+    return protocol.POINTER_BYTES + bounds + index * protocol.LIMIT_BYTES
+
+
+def function_parameters(slot_count: int) -> list[str]:
     name = protocol.PARAMETER
-    if is_kernel:
-        size = protocol.POINTER_BYTES + slot_count * protocol.BOUNDS_BYTES
-        return [f".param .align 8 .b8 {name}[{size}]"]
     return [f".param .b64 {name}"] + [
         f".param .b{bits} {name}_{index}_{offset}"
         for index in range(slot_count)
@@ -45,6 +55,7 @@ class BoundsKeeper:
         self.state = self.entry.value(64, "ld.param.b64", f"[{protocol.PARAMETER}]")
         self.body, self.catalog, self.tracing = body, catalog, program.trace(body)
         self._program, self._function = program, body.flow.function
+        self.limits: list[Limit] = []
         self._known: dict[Slot | Register, Bounds] = {}
         for parameter in self._function.parameters:
             if isinstance(parameter, Register) and parameter in body.varying:
@@ -97,6 +108,12 @@ class BoundsKeeper:
             place = f"+{start + offset}" if self._function.is_kernel else f"_{index}_{offset}"
             fields.append(self.entry.value(bits, f"ld.param.b{bits}", f"[{name}{place}]"))
         return Bounds(*fields)
+
+    def ask_for(self, limit: Limit) -> str:
+        """In a kernel: adds it to those that the launch supplies."""
+        offset = _limit_offset(len(self.body.symbol.passed), len(self.limits))
+        self.limits.append(limit)
+        return self.entry.value(64, "ld.param.b64", f"[{protocol.PARAMETER}+{offset}]")
 
     def _of_register(self, register: Register) -> Bounds:
         if register not in self._known:

@@ -67,10 +67,12 @@ class Failures:
 
     def _remember(self, statement: Statement, access: Access, test: Test, failed: str) -> None:
         code = self._code
-        site = self._number(statement, Site(access.action, access.width, access.alignment))
+        tag = test.tag if isinstance(test.tag, int) else None
+        site = Site(access.action, access.width, access.alignment, tag, test.slot)
         first = code.compare("eq", "u32", self._record.count, 0, failed)
-        code.do(f"@{first} mov.b32", self._record.site, site)
-        code.do(f"@{first} mov.b32", self._record.tag, test.tag)
+        code.do(f"@{first} mov.b32", self._record.site, self._number(statement, site))
+        if tag is None and test.slot is None:
+            code.do(f"@{first} mov.b32", self._record.tag, test.tag)
         widen = "mov.b64" if test.bits == 64 else "cvt.s64.s32"
         code.do(f"@{first} {widen}", self._record.offset, test.offset)
         code.do(f"@{failed} add.u32", self._record.count, self._record.count, 1)

@@ -31,6 +31,7 @@ class FunctionRewriter:
         """`reserved` are the bytes of shared memory that the system takes in each block."""
         self._program, self._body, self._function = program, body, body.flow.function
         self._keeper = BoundsKeeper(program, body, catalog)
+        self.limits = self._keeper.limits  # complete once the edits have been made
         self._code, self._text = self._keeper.code, body.unit.text
         tests = RangeTests(self._keeper, reserved)
         self._failures = Failures(self._keeper, tests)

@@ -1,13 +1,14 @@
 """What a checked kernel and its launch agree on. src/core/launch/checked.h is the other side.
 
 A kernel gets one more parameter: the address of its launch's *check state*, then the bounds of each
-slot that it uses as a pointer. Bounds are a first address, a size in bytes, and a tag.
+slot that it uses as a pointer, then its limits. Bounds are a first address, a size in bytes, and a
+tag. A limit is the first offset in a slot's bounds at which some kind of access fails.
 """
 
 from typing import NamedTuple
 
 PARAMETER = "__cudawrap_check"
-POINTER_BYTES, BOUNDS_BYTES = 8, 24
+POINTER_BYTES, BOUNDS_BYTES, TAG_IN_BOUNDS, LIMIT_BYTES = 8, 24, 16, 8
 
 # Offsets in the check state, which is in device memory.
 STOP, TICK, SIGNALS, KEY, TABLE_LENGTH, BAD_ACCESSES, FAILED_THREADS = 0, 4, 8, 16, 20, 24, 32
@@ -32,6 +33,8 @@ class Site(NamedTuple):
     action: str  # "read", "write", "update", "assert" or "trap"
     width: int = 0
     alignment: int = 0
+    tag: int | None = None  # if it is always the same, and so not reported
+    slot: int | None = None  # likewise, the index of the kernel's slot that has the tag
     file: str | None = None
     line: int | None = None
     message: str = ""  # an assertion's
@@ -45,9 +48,19 @@ class Target(NamedTuple):
     size: int | None  # None for shared memory whose size the launch decides
 
 
+class Limit(NamedTuple):
+    """What a launch works out, so that not every thread has to."""
+
+    slot: int  # an index
+    width: int
+    alignment: int  # that the slot's pointer must have
+    writes: bool
+
+
 class Checks(NamedTuple):
     """All that is needed to launch a module's kernels and to explain their reports."""
 
-    slots: dict[str, list[tuple[int, int]]]  # by symbol: (parameter, offset in it)
-    sites: list[tuple[object, ...]]  # Sites as plain tuples, which the cache can store
+    # The records are plain tuples, which the cache can store.
+    kernels: dict[str, tuple[list[tuple[object, ...]], list[tuple[object, ...]]]]  # Slots, Limits
+    sites: list[tuple[object, ...]]
     targets: list[tuple[object, ...]]

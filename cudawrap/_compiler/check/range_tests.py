@@ -7,7 +7,7 @@ from cudawrap._compiler.check.accesses import Access
 from cudawrap._compiler.check.bounds import UNKNOWN, Bounds, BoundsKeeper
 from cudawrap._compiler.check.dataflow import Slot
 from cudawrap._compiler.check.emitter import Argument, Emitter
-from cudawrap._compiler.check.protocol import Target
+from cudawrap._compiler.check.protocol import Limit, Target
 from cudawrap._compiler.check.syntax import Variable
 from cudawrap._compiler.check.tracing import VARIES, low_zeros
 
@@ -20,12 +20,15 @@ class Test(NamedTuple):
     offset: str  # from the beginning of the bounds
     bits: int  # of the offset
     tag: Argument
+    slot: int | None = None  # the index of a kernel's, whose tag it is
 
 
 class RangeTests:
     def __init__(self, keeper: BoundsKeeper, reserved_shared: int) -> None:
         self._keeper, self._code, self._tracing = keeper, keeper.code, keeper.tracing
         self._reserved_shared = reserved_shared
+        slots = keeper.body.symbol.passed if keeper.body.flow.function.is_kernel else []
+        self._kernel_slots = {slot: index for index, slot in enumerate(slots)}
         self._limits: dict[tuple[Slot, int, int, bool], Argument] = {}
 
     def is_needed(self, access: Access) -> bool:
@@ -75,17 +78,20 @@ class RangeTests:
             if not (isinstance(origin, Slot) or origin is VARIES):
                 return self._test_shared_memory(access, address, also)
             wide = self._resize(address, 32, 64)
-            address = self._code.value(64, f"cvta.{space}.u64", wide)
+            address, displacement = self._code.value(64, f"cvta.{space}.u64", wide), 0
         else:
-            address = self._add(64, self._resize(base, bits, 64), access.displacement)
+            address, displacement = self._resize(base, bits, 64), access.displacement
         is_mismatched = isinstance(origin, Variable) and not target
         bounds = UNKNOWN if is_mismatched else self._keeper.of(access.base)
-        offset = self._code.value(64, "sub.s64", address, bounds.begin)
+        offset = self._add(64, self._code.value(64, "sub.s64", address, bounds.begin), displacement)
+        slot = None
         if isinstance(origin, Slot):
+            slot = self._kernel_slots.get(origin)
             limit = self._slot_limit(origin, access)
         else:
             limit = _limit(self._code, bounds, access)
-        return Test(self._code.compare("lt", "u64", offset, limit, also), offset, 64, bounds.tag)
+        passed = self._code.compare("lt", "u64", offset, limit, also)
+        return Test(passed, offset, 64, bounds.tag, slot)
 
     def _variable(self, access: Access) -> tuple[Variable | None, Target | None]:
         origin = self._tracing.value(access.base).origin
@@ -129,8 +135,10 @@ class RangeTests:
 
     def _slot_limit(self, slot: Slot, access: Access) -> Argument:
         alignment = access.alignment if self.is_aligned(access) else 1
-        key = slot, access.width, alignment, access.action == "read"
-        if key not in self._limits:
+        key = slot, access.width, alignment, access.action != "read"
+        if key not in self._limits and slot in self._kernel_slots:
+            self._limits[key] = self._keeper.ask_for(Limit(self._kernel_slots[slot], *key[1:]))
+        elif key not in self._limits:
             entry = self._keeper.entry
             limit = _limit(entry, self._keeper.of_slot(slot), access)
             if alignment > 1:

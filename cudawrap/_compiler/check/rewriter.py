@@ -1,14 +1,14 @@
 """Adds the checks to the PTX of a whole module."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cudawrap._compiler.base.checking import MARKER
 from cudawrap._compiler.check import parser
-from cudawrap._compiler.check.bounds import added_parameters
+from cudawrap._compiler.check.bounds import function_parameters, kernel_parameter
 from cudawrap._compiler.check.catalog import Catalog, FileNamer
 from cudawrap._compiler.check.functions import Edit, FunctionRewriter
 from cudawrap._compiler.check.program import Program
-from cudawrap._compiler.check.protocol import Checks
+from cudawrap._compiler.check.protocol import Checks, Limit
 from cudawrap._compiler.check.syntax import Function, ParameterList, Unit
 
 
@@ -20,7 +20,10 @@ class Rewriter:
         self._program = Program(list(named))
         self._catalog = Catalog(name_file, {unit: name for unit, name in named.items() if name})
         self._reserved_shared = 1024 if arch >= 80 else 0
+        self._limits: dict[str, list[Limit]] = {}
         self._edits = {unit: list(self._edit_unit(unit)) for unit in named}
+        for unit, edits in self._edits.items():
+            edits += self._added_parameters(unit)
         bodies = self._program.bodies.items()
         self._kernels = {function.name: body for function, body in bodies if function.is_kernel}
 
@@ -34,14 +37,11 @@ class Rewriter:
         return any(call.is_indirect or self._program.callee(body.unit, call) for call in calls)
 
     def checks(self) -> Checks:
-        return Checks(
-            {
-                name: [(*slot,) for slot in body.symbol.passed]
-                for name, body in self._kernels.items()
-            },
-            list(map(tuple, self._catalog.sites)),
-            list(map(tuple, self._catalog.targets)),
-        )
+        kernels = {
+            name: (_plain(body.symbol.passed), _plain(self._limits[name]))
+            for name, body in self._kernels.items()
+        }
+        return Checks(kernels, _plain(self._catalog.sites), _plain(self._catalog.targets))
 
     def texts(self, register_limits: Mapping[str, int]) -> list[str]:
         """The checked PTX of each unit, with some kernels held to a number of registers."""
@@ -61,13 +61,26 @@ class Rewriter:
         yield Edit(len(unit.text), len(unit.text), f"\n.weak .global .b8 {MARKER};\n")
 
     def _edit_function(self, unit: Unit, function: Function) -> Iterator[Edit]:
-        if symbol := self._program.symbol(unit, function.name):
-            added = added_parameters(function.is_kernel, len(symbol.passed))
-            yield _append(function.parameter_list, added)
         if body := self._program.bodies.get(function):
             yield from (_append(each, [".param .b64 _"]) for each in function.prototypes)
             rewriter = FunctionRewriter(self._program, body, self._catalog, self._reserved_shared)
             yield from rewriter.edits()
+            self._limits[function.name] = rewriter.limits
+
+    def _added_parameters(self, unit: Unit) -> Iterator[Edit]:
+        for function in unit.functions:
+            if not (symbol := self._program.symbol(unit, function.name)):
+                continue
+            if function.is_kernel:
+                limits = self._limits.get(function.name, ())
+                added = [kernel_parameter(len(symbol.passed), len(limits))]
+            else:
+                added = function_parameters(len(symbol.passed))
+            yield _append(function.parameter_list, added)
+
+
+def _plain(records: Iterable[tuple[object, ...]]) -> list[tuple[object, ...]]:
+    return list(map(tuple, records))
 
 
 def _append(parameters: ParameterList, added: list[str]) -> Edit:
