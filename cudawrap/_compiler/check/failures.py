@@ -69,20 +69,20 @@ class Failures:
         code = self._code
         tag = test.tag if isinstance(test.tag, int) else None
         site = Site(access.action, access.width, access.alignment, tag, test.slot)
-        first = code.compare("eq", "u32", self._record.count, 0, failed)
+        first = code.compare("eq", "u32", self._record.accesses, 0, failed)
         code.do(f"@{first} mov.b32", self._record.site, self._number(statement, site))
         if tag is None and test.slot is None:
             code.do(f"@{first} mov.b32", self._record.tag, test.tag)
         widen = "mov.b64" if test.bits == 64 else "cvt.s64.s32"
         code.do(f"@{first} {widen}", self._record.offset, test.offset)
-        code.do(f"@{failed} add.u32", self._record.count, self._record.count, 1)
+        code.do(f"@{failed} add.u32", self._record.accesses, self._record.accesses, 1)
 
     def _number(self, statement: Statement, site: Site) -> int:
         return self._keeper.catalog.site(self._keeper.body.unit, statement, site)
 
     def report(self, predicate: str = "") -> None:
         """Goes before a return, or before what leads to one if the predicate holds."""
-        has_failed = self._code.compare("ne", "u32", self._record.count, 0, predicate)
+        has_failed = self._code.compare("ne", "u32", self._record.accesses, 0, predicate)
         self._leave(f"@{has_failed} ", "report")
 
     def report_and_exit(self, statement: Statement) -> None:
@@ -92,7 +92,7 @@ class Failures:
 
     def stop(self, statement: Statement, site: Site) -> None:
         """Takes the place of a failed assertion or a trap, after which a thread can't go on."""
-        first = self._code.compare("eq", "u32", self._record.count, 0, statement.predicate)
+        first = self._code.compare("eq", "u32", self._record.accesses, 0, statement.predicate)
         self._code.do(f"@{first} mov.b32", self._record.site, self._number(statement, site))
         self._leave(statement.condition, "fail")
 
@@ -105,7 +105,7 @@ class Failures:
         self.spend(turns)
         code.do(f"@{code.compare('gt', 's32', self._turns, 0)} bra", after)
         code.do("mov.b32", self._turns, _POLL_INTERVAL)
-        is_sane = code.compare("lt", "u32", self._record.count, _RUNAWAY)
+        is_sane = code.compare("lt", "u32", self._record.accesses, _RUNAWAY)
         stop = runtime.write_stop_flag(code, self._keeper.state)
         self._leave(f"@!{code.compare('eq', 'u32', stop, 0, is_sane)} ", "stop")
         code.write(f"{after}:")
@@ -126,7 +126,7 @@ class Failures:
             code.do("st.volatile.global.u32", f"[{state}+{protocol.STOP}]", 1)
             code.do("mov.b32", self._exits, 1)
             if way == "stop":
-                code.do(f"@{code.compare('eq', 'u32', self._record.count, 0)} exit")
+                code.do(f"@{code.compare('eq', 'u32', self._record.accesses, 0)} exit")
             else:
                 code.do("red.global.add.u64", f"[{state}+{protocol.FAILED_THREADS}]", 1)
             code.do("bra", report)

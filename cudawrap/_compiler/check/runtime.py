@@ -15,7 +15,7 @@ _RANK_MASK = (1 << 30) - 1
 class Record(NamedTuple):
     """The registers that hold a thread's first failure."""
 
-    count: str  # of its bad accesses
+    accesses: str  # the number of bad ones
     site: str
     tag: str
     offset: str
@@ -26,14 +26,14 @@ def write_report(code: Emitter, state: str, record: Record) -> None:
     with an assertion, which a bad access may have caused. No lock is needed, because only one
     thread gets to write under each key.
     """
-    count = code.value(64, "cvt.u64.u32", record.count)
+    count = code.value(64, "cvt.u64.u32", record.accesses)
     code.do("red.global.add.u64", f"[{state}+{protocol.BAD_ACCESSES}]", count)
     place, rank = {}, "0"
     for name in ("ctaid.z", "ctaid.y", "ctaid.x", "tid.z", "tid.y", "tid.x"):
         place[name] = code.value(32, "mov.u32", f"%{name}")
         side = code.value(32, "mov.u32", f"%n{name}")
         rank = code.value(32, "mad.lo.u32", rank, side, place[name])
-    has_accesses = code.compare("ne", "u32", record.count, 0)
+    has_accesses = code.compare("ne", "u32", record.accesses, 0)
     highest = code.value(32, "selp.b32", 0xFFFFFFFF, 0x7FFFFFFF, has_accesses)
     key = code.value(32, "sub.u32", highest, code.value(32, "and.b32", rank, _RANK_MASK))
     before = code.value(32, "atom.global.max.u32", f"[{state}+{protocol.KEY}]", key)
