@@ -17,8 +17,6 @@ from cudawrap._compiler.check.accesses import (
     space_of,
 )
 from cudawrap._compiler.check.syntax import (
-    DIRECTIVE,
-    LABEL,
     NAME,
     Function,
     Register,
@@ -41,7 +39,6 @@ _RULES = {
     "mad": ("mad", 3),
     **{name: (name, 2) for name in ("add", "sub", "mul", "shl", "and", "or", "rem")},
 }
-_NO_RESULT = (LABEL, DIRECTIVE, "bra", "brx", "nanosleep", "stackrestore")
 
 
 class Slot(NamedTuple):
@@ -67,21 +64,6 @@ class Definition(NamedTuple):
     source: Slot | Result | None = None
 
 
-def written_by(statement: Statement) -> list[Register]:
-    if statement.opcode in _NO_RESULT or not statement.operands:
-        return []
-    first = statement.operands[0]
-    if first[0] == "[" or (statement.opcode == "call" and first[0] != "("):
-        return []
-    return statement.scope.registers_in(first)
-
-
-def read_by(statement: Statement) -> list[Register]:
-    if statement.opcode in (LABEL, DIRECTIVE):
-        return []
-    return statement.scope.registers_in(" ".join(statement.operands[bool(written_by(statement)) :]))
-
-
 def operand_of(statement: Statement, text: str) -> Operand:
     return statement.scope.find(text) or integer(text)
 
@@ -100,7 +82,7 @@ class Dataflow:
             self._note_parameter_use(statement)
         for statement in function.statements:
             self.definitions += self._define(statement)
-        used = {register for each in function.statements for register in read_by(each)}
+        used = {register for each in function.statements for register in each.reads}
         self.accesses: dict[Statement, list[Access]] = {
             each: found for each in function.statements if (found := accesses_of(each, used))
         }
@@ -120,7 +102,7 @@ class Dataflow:
         if statement.opcode == "st" and (address := address_of(statement, 0)):
             self._parameters.pop(address.base, None)
         source = statement.opcode == "mov" and statement.scope.find("".join(statement.operands[1:]))
-        for register in written_by(statement):
+        for register in statement.writes:
             is_first = register not in self._addresses
             self._addresses[register] = source if is_first and type(source) is Variable else None
 
@@ -135,7 +117,7 @@ class Dataflow:
             return
         if statement.opcode in ("mov", "st") and statement.operands:
             self.named.update(NAME.findall(statement.operands[-1]))
-        written = [each for each in written_by(statement) if each.bits in (32, 64)]
+        written = [each for each in statement.writes if each.bits in (32, 64)]
         rule, count = _RULES.get(statement.opcode, ("", -1))
         if not written:
             return
@@ -150,7 +132,7 @@ class Dataflow:
         elif statement.opcode in ("ld", "ldu", "atom"):
             yield from (_loaded(statement, register) for register in written)
         else:
-            inputs = tuple(read_by(statement))
+            inputs = tuple(statement.reads)
             yield from (Definition(statement, register, "other", inputs) for register in written)
 
     def _define_by_parameter(self, statement: Statement) -> Iterator[Definition]:
@@ -159,7 +141,7 @@ class Dataflow:
         base = address and address.base
         variable = self._addresses.get(base) if isinstance(base, Register) else base
         if not (address and isinstance(variable, Variable) and len(statement.operands) == 2):
-            yield from (_loaded(statement, register) for register in written_by(statement))
+            yield from (_loaded(statement, register) for register in statement.writes)
             return
         for index, element in enumerate(elements_of(statement.operands[stores])):
             offset, operand = address.displacement + index * size, operand_of(statement, element)

@@ -6,7 +6,6 @@ If the run is the body of a loop, they can be computed for any turn in which the
 import re
 from dataclasses import dataclass, field
 
-from cudawrap._compiler.check.dataflow import read_by, written_by
 from cudawrap._compiler.check.emitter import Argument, Emitter
 from cudawrap._compiler.check.syntax import NAME, Register, Statement, integer
 
@@ -35,9 +34,9 @@ def _is_pure(statement: Statement, is_kernel: bool) -> bool:
     if statement.predicate or statement.scope.depth or "{" in "".join(statement.operands):
         return False
     if statement.opcode == "ld":
-        return is_kernel and "param" in statement.modifiers and not read_by(statement)
+        return is_kernel and "param" in statement.modifiers and not statement.reads
     names = NAME.findall(" ".join(statement.operands))
-    return bool(_PURE.fullmatch(".".join([statement.opcode, *statement.modifiers]))) and all(
+    return bool(_PURE.fullmatch(statement.instruction)) and all(
         statement.scope.find(name) or _STEADY_SPECIALS.fullmatch(name) for name in names
     )
 
@@ -55,12 +54,12 @@ class Run:
         return self._latest[register]
 
     def add(self, statement: Statement) -> None:
-        results = written_by(statement)
+        results = statement.writes
         if len(results) != 1 or not _is_pure(statement, self._is_kernel):
             for register in results:
                 self._note(Expression(register, statement, is_computable=False))
             return
-        inputs = {register.name: self.current(register) for register in read_by(statement)}
+        inputs = {register.name: self.current(register) for register in statement.reads}
         depth = 1 + max((each.depth for each in inputs.values()), default=0)
         is_computable = depth < _MAX_DEPTH and all(each.is_computable for each in inputs.values())
         is_computable &= results[0].bits in (1, 16, 32, 64)
@@ -118,8 +117,7 @@ class Run:
                 NAME.sub(lambda found: names.get(found[0], found[0]), operand)
                 for operand in statement.operands[1:]
             )
-            instruction = ".".join([statement.opcode, *statement.modifiers])
-            return code.value(register.bits, instruction, *operands)
+            return code.value(register.bits, statement.instruction, *operands)
         if turn == 0:
             return register.name
         bits = register.bits

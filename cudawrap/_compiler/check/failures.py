@@ -42,13 +42,10 @@ class Failures:
             runs = test.passed
         results = self._results(statement)
         # Zeros that come first keep the registers from being live all the way from the entry.
-        is_free = not statement.predicate and not set(results) & set(
-            statement.scope.registers_in(" ".join(statement.operands[1:]))
-        )
+        is_free = not statement.predicate and set(results).isdisjoint(statement.reads)
         for register in results:
             self._zero("" if is_free else f"@{failed} ", register)
-        name = ".".join([statement.opcode, *statement.modifiers])
-        code.do(f"@{runs} {name}", *statement.operands)
+        code.do(f"@{runs} {statement.instruction}", *statement.operands)
 
     def _results(self, statement: Statement) -> list[Register]:
         if statement.opcode not in ("ld", "ldu", "atom"):

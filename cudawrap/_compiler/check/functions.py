@@ -118,7 +118,7 @@ class FunctionRewriter:
             arguments += map(str, self._keeper.of(flow.argument(statement, slot)))
         results = [f"({', '.join(call.results)})"] if call.results else []
         prototype = statement.operands[-1:] if call.is_indirect else []
-        instruction = statement.condition + ".".join(["call", *statement.modifiers])
+        instruction = statement.condition + statement.instruction
         self._code.do(instruction, *results, call.target, f"({', '.join(arguments)})", *prototype)
 
     def _copy(self, region: Region, *, guards: bool) -> str:

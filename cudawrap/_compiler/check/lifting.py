@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cudawrap._compiler.check.accesses import Access
-from cudawrap._compiler.check.dataflow import read_by, written_by
 from cudawrap._compiler.check.emitter import Argument, Emitter, negated
 from cudawrap._compiler.check.expressions import Expression, Run
 from cudawrap._compiler.check.range_tests import RangeTests
@@ -149,11 +148,11 @@ def _fusable_pairs(function: Function) -> dict[Statement, list[Statement]]:
         register: statement
         for statement in function.statements
         if is_open(statement, "mul")
-        for register in written_by(statement)
+        for register in statement.writes
     }
     partners = defaultdict(list)
     for statement in function.statements if products else ():
-        for register in read_by(statement) if is_open(statement, "add", "sub", "neg") else ():
+        for register in statement.reads if is_open(statement, "add", "sub", "neg") else ():
             if register in products:
                 partners[statement].append(products[register])
                 partners[products[register]].append(statement)

@@ -53,6 +53,7 @@ _DECLARATOR = re.compile(
     r"\s*+([\w$%]++)\s*+(?:<\s*+(\d{1,9})\s*+>|((?:\[[^\]]*+\]\s*+){0,32}))\s*+"
 )
 _SPACES = ("reg", "param", "global", "shared", "local", "const")
+_NO_RESULT = ("bra", "brx", "nanosleep", "stackrestore")
 _LINKAGES = ("extern", "visible", "weak", "common")
 
 
@@ -211,4 +212,11 @@ def _instruction(statement: Statement, found: re.Match[str]) -> Statement:
         operand for each in _OPERAND.findall(found["operands"]) if (operand := each.strip())
     ]
     statement.predicate = "".join((found["predicate"] or "").split())
+    first = "".join(statement.operands[:1])
+    if statement.opcode == "call":
+        has_result = first.startswith("(")
+    else:
+        has_result = not first.startswith("[") and statement.opcode not in _NO_RESULT
+    statement.writes = statement.scope.registers_in(first) if has_result else []
+    statement.reads = statement.scope.registers_in(" ".join(statement.operands[has_result:]))
     return statement

@@ -46,7 +46,7 @@ class Program:
             named = [self.bodies[each].flow.named for each in unit.functions if each.body]
             for name in unit.mentioned.union(unit.aliases, unit.aliases.values(), *named):
                 if symbol := self.symbol(unit, name):
-                    symbol.is_indirect = not any(b.flow.function.is_kernel for b in symbol.bodies)
+                    symbol.is_indirect = True
         self._find_needs()
 
     def symbol(self, unit: Unit, name: str) -> Symbol | None:

@@ -10,6 +10,7 @@ from cudawrap._compiler.check.functions import Edit, FunctionRewriter
 from cudawrap._compiler.check.program import Program
 from cudawrap._compiler.check.protocol import Checks, Limit
 from cudawrap._compiler.check.syntax import Function, ParameterList, Unit
+from cudawrap._errors import CompileError
 
 
 class Rewriter:
@@ -18,14 +19,16 @@ class Rewriter:
     def __init__(self, units: Sequence[tuple[str, str]], arch: int, name_file: FileNamer) -> None:
         named = {parser.parse(text): name for text, name in units}
         self._program = Program(list(named))
+        bodies = self._program.bodies.items()
+        self._kernels = {function.name: body for function, body in bodies if function.is_kernel}
+        if any(body.symbol.is_indirect for body in self._kernels.values()):
+            raise CompileError("a kernel that another kernel launches can't be given its bounds")
         self._catalog = Catalog(name_file, {unit: name for unit, name in named.items() if name})
         self._reserved_shared = 1024 if arch >= 80 else 0
         self._limits: dict[str, list[Limit]] = {}
         self._edits = {unit: list(self._edit_unit(unit)) for unit in named}
         for unit, edits in self._edits.items():
             edits += self._added_parameters(unit)
-        bodies = self._program.bodies.items()
-        self._kernels = {function.name: body for function, body in bodies if function.is_kernel}
 
     def has_launch_bounds(self, kernel: str) -> bool:
         directives = self._kernels[kernel].flow.function.directives

@@ -84,6 +84,12 @@ class Statement:
     operands: list[str]  # a label's is its name
     modifiers: list[str] = field(default_factory=list)
     predicate: str = ""  # as in "%p1" or "!%p1"
+    writes: list[Register] = field(default_factory=list)
+    reads: list[Register] = field(default_factory=list)  # but for the predicate
+
+    @property
+    def instruction(self) -> str:
+        return ".".join([self.opcode, *self.modifiers])
 
     @property
     def condition(self) -> str:
