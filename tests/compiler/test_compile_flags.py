@@ -77,7 +77,10 @@ def test_bad_flags_for_the_assembler(flags, message):
     ids=lambda value: value[:20],
 )
 def test_a_flag_that_spells_an_option_is_that_option(source, flag, option):
-    assert build(source, flags=[flag]).cubin == build(source, **{option: True}).cubin
+    flagged, chosen = build(source, flags=[flag]), build(source, **{option: True})
+    assert flagged.ptx == chosen.ptx
+    assert getattr(flagged._image.recipe.options, option)
+    assert len(flagged.cubin) == len(chosen.cubin)  # line information holds a file's time
 
 
 @pytest.mark.parametrize(

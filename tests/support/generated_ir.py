@@ -193,9 +193,10 @@ class Case(NamedTuple):
 
 
 def _can_run(case):
-    if (case.operation, case.source) in (("bswap", "i8"), ("modf", "half")):  # on the CPU
-        return False
-    return ("atomic" if case.lanes else "reduce") not in case.operation
+    """Some are invalid, and LLVM's code for the CPU fails on others."""
+    left_out = "bswap_i8", "modf_half", "lround_bfloat", "lrint_bfloat"
+    misfit = "atomic" if case.lanes else "reduce"
+    return not case.name.startswith(left_out) and misfit not in case.operation
 
 
 def cases(lane_counts=(0, 2, 4, 8)):
@@ -225,7 +226,8 @@ def kernels(chosen, modern=True):
     )
 
 
-# LLVM's code for the CPU calls these, and not every C library has them.
+# LLVM's code for the CPU calls the first two, which not every C library has. Its own fma of
+# bfloats rounds twice; this one moves a sum off a tie, towards what the addition lost.
 _RUNTIME = """
 define bfloat @__truncsfbf2(float %x) {
   %bits = bitcast float %x to i32
@@ -253,6 +255,26 @@ define bfloat @__truncdfbf2(double %x) {
   %odd = or i32 %cut, %last
   %float = bitcast i32 %odd to float
   %result = call bfloat @__truncsfbf2(float %float)
+  ret bfloat %result
+}
+define bfloat @exact_fma(bfloat %a, bfloat %b, bfloat %c) {
+  %x = fpext bfloat %a to double
+  %y = fpext bfloat %b to double
+  %z = fpext bfloat %c to double
+  %product = fmul double %x, %y
+  %sum = fadd double %product, %z
+  %kept = fsub double %sum, %product
+  %lost = fsub double %z, %kept
+  %rest = fsub double %sum, %z
+  %also = fsub double %product, %rest
+  %error = fadd double %lost, %also
+  %ratio = fdiv double %error, %sum
+  %more = fcmp ogt double %ratio, 0.0
+  %less = fcmp olt double %ratio, 0.0
+  %up = select i1 %more, double 0x3FF0000000000004, double 1.0
+  %scale = select i1 %less, double 0x3FEFFFFFFFFFFFF8, double %up
+  %moved = fmul double %sum, %scale
+  %result = fptrunc double %moved to bfloat
   ret bfloat %result
 }
 """
@@ -299,6 +321,7 @@ def on_cpu(chosen):
         "br i1 %more, label %loop, label %end\nend: ret void\n}\n"
         for case in dict.fromkeys(chosen)
     )
+    text = text.replace("@llvm.fma.bf16", "@exact_fma")
     machine = llvm.Target.from_default_triple().create_target_machine(opt=0)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(_declared(text) + _RUNTIME), machine)
     engine.finalize_object()
@@ -325,7 +348,8 @@ def difference(case, got, expected):
         wrong = got != expected
         if case.result in FLOATS:
             wide, exact = got.astype(float), expected.astype(float)
-            if case.operation.startswith("~"):
+            # A GPU's atomic addition of floats flushes denormals.
+            if case.operation.startswith("~") or case.name.startswith("atomic_fadd_float"):
                 limits = ml_dtypes.finfo(got.dtype)
                 wrong &= ~np.isclose(wide, exact, 8 * float(limits.eps), 4 * float(limits.tiny))
             elif not re.search("min|max|relu|saturate", case.operation):  # may give either zero

@@ -72,7 +72,7 @@ def dropout(x, out, N: tl.constexpr):
 @triton.jit
 def rectify(x, out, N: tl.constexpr):
     row = tl.load(x + tl.arange(0, N))
-    tl.store(out + tl.arange(0, N), tl.maximum(row * row + row, 0.0) - tl.max(row, 0))
+    tl.store(out + tl.arange(0, N), tl.maximum(tl.fma(row, row, row), 0.0) - tl.max(row, 0))
 
 
 # Name: the kernel, its arrays' types, `n` if it takes that, `N`, and the number of blocks.
