@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define OLDEST_DRIVER 12040
 
@@ -23,25 +24,45 @@ static int no_driver(CUresult code, const char *function) {
     return -1;
 }
 
-static int fill_table(PFN_cuGetProcAddress_v12000 find) {
-#define DESCRIBE(name, since) {#name, since, (void **)&cw_cu.name},
-    static const struct {
-        const char *name;
-        int version;
-        void **slot;
-    } functions[] = {CW_DRIVER_FUNCTIONS(DESCRIBE)};
+#define REQUIRED(name, since) {#name, since, (void **)&cw_cu.name, NULL},
+#define OPTIONAL(name, since, feature) {#name, since, (void **)&cw_cu.name, feature},
+static const struct function {
+    const char *name;
+    int version;
+    void **slot;
+    const char *feature;
+} functions[] = {CW_DRIVER_FUNCTIONS(REQUIRED) CW_OPTIONAL_DRIVER_FUNCTIONS(OPTIONAL){0}};
 
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-        CUresult result = find(functions[i].name, functions[i].slot, functions[i].version,
-                               CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL);
-        if (result != CUDA_SUCCESS || !*functions[i].slot) {
+// Called with any arguments, which the ABIs that CUDA runs on allow.
+static CUresult missing_function(void) {
+    return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;
+}
+
+static int fill_table(PFN_cuGetProcAddress_v12000 find) {
+    for (const struct function *each = functions; each->name; each++) {
+        void *address = NULL;
+        if (each->version > version ||
+            find(each->name, &address, each->version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL) !=
+                CUDA_SUCCESS)
+            address = NULL;
+        if (!address && !each->feature) {
             cw_error_set(CW_ERROR_NO_DEVICE,
                          "the CUDA driver %s has no %s. Reinstall the NVIDIA driver.", path,
-                         functions[i].name);
+                         each->name);
             return no_driver(CUDA_ERROR_NOT_FOUND, "cuGetProcAddress");
         }
+        *each->slot = address ? address : (void *)missing_function;
     }
     return 0;
+}
+
+static void explain_if_missing(const char *name) {
+    for (const struct function *each = functions; each->name; each++)
+        if (*each->slot == (void *)missing_function && strcmp(each->name, name) == 0)
+            cw_error_append(" For %s cudawrap needs this function, from CUDA %d.%d, and this "
+                            "driver (CUDA %d.%d) lacks it. Update the NVIDIA driver.",
+                            each->feature, each->version / 1000, each->version % 1000 / 10,
+                            version / 1000, version % 1000 / 10);
 }
 
 int cw_driver_open(void) {
@@ -112,6 +133,8 @@ void cw_driver_set_error(CUresult result, const char *function) {
                  (int)result, text ? text : "unknown error");
     cw_error_last()->code = (int)result;
     cw_error_last()->function = function;
+    if (result == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER)
+        explain_if_missing(function);
     if (cw_driver_is_fatal((int)result))
         cw_error_append(" A kernel has faulted, maybe in an earlier call, and CUDA is lost for "
                         "this process: restart it. Run with CUDAWRAP_SYNC=1 to wait after each "

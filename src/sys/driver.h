@@ -9,8 +9,11 @@
 #include "sys/error.h"
 
 #define CW_DECLARE_FUNCTION(name, version) PFN_##name##_v##version name;
+#define CW_DECLARE_OPTIONAL_FUNCTION(name, version, feature) CW_DECLARE_FUNCTION(name, version)
+// None is NULL: an optional one that the driver lacks fails, and the error says what it takes.
 typedef struct {
     CW_DRIVER_FUNCTIONS(CW_DECLARE_FUNCTION)
+    CW_OPTIONAL_DRIVER_FUNCTIONS(CW_DECLARE_OPTIONAL_FUNCTION)
 } cw_driver_table;
 
 extern cw_driver_table cw_cu;

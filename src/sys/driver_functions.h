@@ -2,6 +2,7 @@
 // what cuGetProcAddress is asked for, since later ones may take other arguments.
 #pragma once
 
+// Without one of these cudawrap does not start.
 #define CW_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuInit, 2000)                                                                                \
     X(cuGetErrorName, 6000)                                                                        \
@@ -9,16 +10,11 @@
     X(cuDeviceGet, 2000)                                                                           \
     X(cuDeviceGetCount, 2000)                                                                      \
     X(cuDeviceGetName, 2000)                                                                       \
-    X(cuDeviceGetUuid, 11040)                                                                      \
     X(cuDeviceTotalMem, 3020)                                                                      \
     X(cuDeviceGetAttribute, 2000)                                                                  \
-    X(cuDeviceCanAccessPeer, 4000)                                                                 \
     X(cuDevicePrimaryCtxRetain, 7000)                                                              \
-    X(cuCtxCreate, 3020)                                                                           \
-    X(cuCtxDestroy, 4000)                                                                          \
     X(cuCtxGetCurrent, 4000)                                                                       \
     X(cuCtxSetCurrent, 4000)                                                                       \
-    X(cuCtxPopCurrent, 4000)                                                                       \
     X(cuCtxGetDevice, 2000)                                                                        \
     X(cuCtxSynchronize, 2000)                                                                      \
     X(cuMemGetInfo, 3020)                                                                          \
@@ -26,23 +22,16 @@
     X(cuMemPoolDestroy, 11020)                                                                     \
     X(cuMemPoolSetAttribute, 11020)                                                                \
     X(cuMemPoolGetAttribute, 11020)                                                                \
-    X(cuMemPoolSetAccess, 11020)                                                                   \
     X(cuMemPoolTrimTo, 11020)                                                                      \
     X(cuMemAllocFromPoolAsync, 11020)                                                              \
     X(cuMemFreeAsync, 11020)                                                                       \
-    X(cuMemAllocManaged, 6000)                                                                     \
     X(cuMemFree, 3020)                                                                             \
     X(cuMemHostRegister, 6050)                                                                     \
     X(cuMemHostUnregister, 4000)                                                                   \
-    X(cuMemAdvise, 12020)                                                                          \
-    X(cuMemPrefetchAsync, 12020)                                                                   \
-    X(cuMemRangeGetAttribute, 8000)                                                                \
     X(cuPointerGetAttributes, 7000)                                                                \
-    X(cuPointerSetAttribute, 6000)                                                                 \
     X(cuMemcpyAsync, 4000)                                                                         \
     X(cuMemcpyHtoDAsync, 3020)                                                                     \
     X(cuMemcpyDtoHAsync, 3020)                                                                     \
-    X(cuMemcpyPeerAsync, 4000)                                                                     \
     X(cuMemsetD8Async, 3020)                                                                       \
     X(cuMemsetD16Async, 3020)                                                                      \
     X(cuMemsetD32Async, 3020)                                                                      \
@@ -51,7 +40,6 @@
     X(cuStreamQuery, 2000)                                                                         \
     X(cuStreamSynchronize, 2000)                                                                   \
     X(cuStreamWaitEvent, 3020)                                                                     \
-    X(cuStreamWriteValue32, 11070)                                                                 \
     X(cuStreamGetCtx, 9020)                                                                        \
     X(cuStreamGetId, 12000)                                                                        \
     X(cuStreamIsCapturing, 10000)                                                                  \
@@ -61,7 +49,6 @@
     X(cuEventRecord, 2000)                                                                         \
     X(cuEventQuery, 2000)                                                                          \
     X(cuEventSynchronize, 2000)                                                                    \
-    X(cuEventElapsedTime, 2000)                                                                    \
     X(cuModuleLoadData, 2000)                                                                      \
     X(cuModuleUnload, 2000)                                                                        \
     X(cuModuleGetFunction, 2000)                                                                   \
@@ -69,49 +56,66 @@
     X(cuFuncGetAttribute, 2020)                                                                    \
     X(cuFuncSetAttribute, 9000)                                                                    \
     X(cuFuncGetParamInfo, 12040)                                                                   \
-    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                           \
-    X(cuOccupancyMaxPotentialBlockSize, 6050)                                                      \
     X(cuLaunchKernel, 4000)                                                                        \
-    X(cuLaunchKernelEx, 11060)                                                                     \
-    X(cuStreamBeginCapture, 10010)                                                                 \
-    X(cuStreamEndCapture, 10000)                                                                   \
-    X(cuStreamGetCaptureInfo, 12030)                                                               \
-    X(cuStreamUpdateCaptureDependencies, 12030)                                                    \
-    X(cuGraphCreate, 10000)                                                                        \
-    X(cuGraphDestroy, 10000)                                                                       \
-    X(cuGraphClone, 10000)                                                                         \
-    X(cuGraphNodeFindInClone, 10000)                                                               \
-    X(cuGraphAddKernelNode, 12000)                                                                 \
-    X(cuGraphAddMemcpyNode, 10000)                                                                 \
-    X(cuGraphAddMemsetNode, 10000)                                                                 \
-    X(cuGraphAddHostNode, 10000)                                                                   \
-    X(cuGraphAddChildGraphNode, 10000)                                                             \
-    X(cuGraphAddEmptyNode, 10000)                                                                  \
-    X(cuGraphAddEventRecordNode, 11010)                                                            \
-    X(cuGraphAddEventWaitNode, 11010)                                                              \
-    X(cuGraphDestroyNode, 10000)                                                                   \
-    X(cuGraphKernelNodeSetAttribute, 11000)                                                        \
-    X(cuGraphKernelNodeSetParams, 12000)                                                           \
-    X(cuGraphMemcpyNodeSetParams, 10000)                                                           \
-    X(cuGraphMemsetNodeSetParams, 10000)                                                           \
-    X(cuGraphHostNodeSetParams, 10000)                                                             \
-    X(cuGraphChildGraphNodeGetGraph, 10000)                                                        \
-    X(cuGraphNodeGetType, 10000)                                                                   \
-    X(cuGraphGetNodes, 10000)                                                                      \
-    X(cuGraphGetRootNodes, 10000)                                                                  \
-    X(cuGraphGetEdges, 12030)                                                                      \
-    X(cuGraphNodeGetDependencies, 12030)                                                           \
-    X(cuGraphNodeGetDependentNodes, 12030)                                                         \
-    X(cuGraphAddDependencies, 12030)                                                               \
-    X(cuGraphRemoveDependencies, 12030)                                                            \
-    X(cuGraphInstantiateWithFlags, 11040)                                                          \
-    X(cuGraphExecDestroy, 10000)                                                                   \
-    X(cuGraphLaunch, 10000)                                                                        \
-    X(cuGraphExecUpdate, 12000)                                                                    \
-    X(cuGraphExecKernelNodeSetParams, 12000)                                                       \
-    X(cuGraphExecMemcpyNodeSetParams, 10020)                                                       \
-    X(cuGraphExecMemsetNodeSetParams, 10020)                                                       \
-    X(cuGraphExecHostNodeSetParams, 10020)                                                         \
-    X(cuGraphNodeSetEnabled, 11060)                                                                \
-    X(cuTexObjectCreate, 5000)                                                                     \
-    X(cuTexObjectDestroy, 5000)
+    X(cuLaunchKernelEx, 11060)
+
+// Those that only the named feature needs. Any that is newer than CUDA 12.4 belongs here.
+#define CW_OPTIONAL_DRIVER_FUNCTIONS(X)                                                            \
+    X(cuStreamBeginCapture, 10010, "graphs")                                                       \
+    X(cuStreamEndCapture, 10000, "graphs")                                                         \
+    X(cuStreamGetCaptureInfo, 12030, "graphs")                                                     \
+    X(cuStreamUpdateCaptureDependencies, 12030, "graphs")                                          \
+    X(cuGraphCreate, 10000, "graphs")                                                              \
+    X(cuGraphDestroy, 10000, "graphs")                                                             \
+    X(cuGraphClone, 10000, "graphs")                                                               \
+    X(cuGraphNodeFindInClone, 10000, "graphs")                                                     \
+    X(cuGraphAddKernelNode, 12000, "graphs")                                                       \
+    X(cuGraphAddMemcpyNode, 10000, "graphs")                                                       \
+    X(cuGraphAddMemsetNode, 10000, "graphs")                                                       \
+    X(cuGraphAddHostNode, 10000, "graphs")                                                         \
+    X(cuGraphAddChildGraphNode, 10000, "graphs")                                                   \
+    X(cuGraphAddEmptyNode, 10000, "graphs")                                                        \
+    X(cuGraphAddEventRecordNode, 11010, "graphs")                                                  \
+    X(cuGraphAddEventWaitNode, 11010, "graphs")                                                    \
+    X(cuGraphDestroyNode, 10000, "graphs")                                                         \
+    X(cuGraphKernelNodeSetAttribute, 11000, "graphs")                                              \
+    X(cuGraphKernelNodeSetParams, 12000, "graphs")                                                 \
+    X(cuGraphMemcpyNodeSetParams, 10000, "graphs")                                                 \
+    X(cuGraphMemsetNodeSetParams, 10000, "graphs")                                                 \
+    X(cuGraphHostNodeSetParams, 10000, "graphs")                                                   \
+    X(cuGraphChildGraphNodeGetGraph, 10000, "graphs")                                              \
+    X(cuGraphNodeGetType, 10000, "graphs")                                                         \
+    X(cuGraphGetNodes, 10000, "graphs")                                                            \
+    X(cuGraphGetRootNodes, 10000, "graphs")                                                        \
+    X(cuGraphGetEdges, 12030, "graphs")                                                            \
+    X(cuGraphNodeGetDependencies, 12030, "graphs")                                                 \
+    X(cuGraphNodeGetDependentNodes, 12030, "graphs")                                               \
+    X(cuGraphAddDependencies, 12030, "graphs")                                                     \
+    X(cuGraphRemoveDependencies, 12030, "graphs")                                                  \
+    X(cuGraphInstantiateWithFlags, 11040, "graphs")                                                \
+    X(cuGraphExecDestroy, 10000, "graphs")                                                         \
+    X(cuGraphLaunch, 10000, "graphs")                                                              \
+    X(cuGraphExecUpdate, 12000, "graphs")                                                          \
+    X(cuGraphExecKernelNodeSetParams, 12000, "graphs")                                             \
+    X(cuGraphExecMemcpyNodeSetParams, 10020, "graphs")                                             \
+    X(cuGraphExecMemsetNodeSetParams, 10020, "graphs")                                             \
+    X(cuGraphExecHostNodeSetParams, 10020, "graphs")                                               \
+    X(cuGraphNodeSetEnabled, 11060, "graphs")                                                      \
+    X(cuTexObjectCreate, 5000, "textures")                                                         \
+    X(cuTexObjectDestroy, 5000, "textures")                                                        \
+    X(cuMemAllocManaged, 6000, "managed memory")                                                   \
+    X(cuMemAdvise, 12020, "advice and prefetches")                                                 \
+    X(cuMemPrefetchAsync, 12020, "advice and prefetches")                                          \
+    X(cuMemRangeGetAttribute, 8000, "advice and prefetches")                                       \
+    X(cuCtxCreate, 3020, "contexts of one's own")                                                  \
+    X(cuCtxDestroy, 4000, "contexts of one's own")                                                 \
+    X(cuCtxPopCurrent, 4000, "contexts of one's own")                                              \
+    X(cuDeviceCanAccessPeer, 4000, "copies between devices")                                       \
+    X(cuMemPoolSetAccess, 11020, "copies between devices")                                         \
+    X(cuMemcpyPeerAsync, 4000, "copies between devices")                                           \
+    X(cuEventElapsedTime, 2000, "timing")                                                          \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, "occupancy")                              \
+    X(cuOccupancyMaxPotentialBlockSize, 6050, "occupancy")                                         \
+    X(cuPointerSetAttribute, 6000, "set_sync_memops()")                                            \
+    X(cuDeviceGetUuid, 11040, "Device.uuid")                                                       \
+    X(cuStreamWriteValue32, 11070, "quick small downloads")

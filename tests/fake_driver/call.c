@@ -129,7 +129,8 @@ FAKE_EXPORT CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int cud
         return CUDA_ERROR_INVALID_VALUE;
     const fake_entry *entry = fake_entry_find(symbol);
     CUdriverProcAddressQueryResult found = CU_GET_PROC_ADDRESS_SUCCESS;
-    if (!entry)
+    const char *missing = getenv("FAKE_CUDA_MISSING");
+    if (!entry || (missing && strncmp(symbol, missing, strlen(missing)) == 0))
         found = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
     else if (entry->version != cudaVersion)
         found = CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
