@@ -26,8 +26,8 @@ _INVALID = {
 # A cluster is part of a GPU, and not every GPU has them. Any other name gets the widest scope.
 _SCOPES = {"singlethread": "", "block": "cta", "cluster": "gpu", "device": "gpu"}
 _UNSCOPED = re.compile(
-    r"// begin inline asm(?s:.*?)// end inline asm|(?<=\t)((?:atom|red)"
-    r"(?:\.(?:relaxed|acquire|release|acq_rel))?+)(?![.\w:]*\.(?:cta|cluster|gpu|sys)\b)(\.[^;]*;)"
+    r"// begin inline asm(?s:.*?)(?:// end inline asm|\Z)|(?<=\t)((?:atom|red)"
+    r"(?:\.(?:relaxed|acquire|release|acq_rel))?+)(?![.\w:]*\.(?:cta|cluster|gpu|sys)\b)(\.[^;\n]*;)"
 )
 
 

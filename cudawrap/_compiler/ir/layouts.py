@@ -45,7 +45,7 @@ def misplaced_pointer(text: str, short_shared: bool) -> tuple[int, str] | None:
     if not changed:
         return None
     pointer = rf"addrspace\(([{''.join(map(str, changed))}])\)"
-    accessed = r"\b(?:load|store|alloca|getelementptr|xchg|global|constant)\s(?:[a-z]+\s+)*+"
+    accessed = r"\b(?:load|store|alloca|getelementptr|xchg|global|constant)\s(?:[a-z]+\s+){0,3}+"
     in_memory = (
         rf"{accessed}(?:(?:[\w%.]+\s+)?|[\[{{<][^\]}}>\n]{{0,999}}?){pointer}"
         rf"|=\s*type\s[^\n]{{0,9999}}?{pointer}"
