@@ -9,7 +9,7 @@
 #include "sys/error.h"
 
 #define CW_DECLARE_FUNCTION(name, version) PFN_##name##_v##version name;
-#define CW_DECLARE_OPTIONAL_FUNCTION(name, version, feature) CW_DECLARE_FUNCTION(name, version)
+#define CW_DECLARE_OPTIONAL_FUNCTION(name, version, feature) PFN_##name##_v##version name;
 // None is NULL: an optional one that the driver lacks fails, and the error says what it takes.
 typedef struct {
     CW_DRIVER_FUNCTIONS(CW_DECLARE_FUNCTION)
