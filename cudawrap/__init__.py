@@ -44,7 +44,15 @@ from cudawrap._core import (
     zeros,
     zeros_like,
 )
-from cudawrap._errors import CompileError, DriverError, Error, NoDeviceError, OutOfMemoryError
+from cudawrap._errors import (
+    CompileError,
+    DriverError,
+    Error,
+    KernelError,
+    KernelIndexError,
+    NoDeviceError,
+    OutOfMemoryError,
+)
 
 if _typing.TYPE_CHECKING:
     from cudawrap import memory, nvvm
@@ -71,6 +79,8 @@ __all__ = [
     "Graph",
     "GraphExec",
     "Kernel",
+    "KernelError",
+    "KernelIndexError",
     "Launch",
     "MemoryType",
     "Mirror",

@@ -10,6 +10,7 @@ from typing import Any, Self, SupportsIndex
 import numpy as np
 
 from cudawrap import _core
+from cudawrap._compiler.base.checking import wants_checks
 from cudawrap._compiler.base.flags import as_options
 from cudawrap._compiler.base.options import Arch, Options
 from cudawrap._compiler.base.sources import read_all
@@ -77,6 +78,11 @@ class Module(CopiedAsItself):
     def cubin(self) -> bytes:
         """The machine code, for the architecture that `compile` was given."""
         return self._image.build.cubin
+
+    @property
+    def checked(self) -> bool:
+        """Whether its kernels check their accesses, as with `check=True`."""
+        return bool(self._image.build.checks)
 
     @property
     def log(self) -> str:
@@ -202,13 +208,16 @@ def compile(
     "sm_90" or (9, 0), by default the current device's; no GPU is needed.
 
     The options are opt=3, ftz=False, fma=True, fast_sqrt=False, fast_div=False, debug=False,
-    lineinfo=False, lto=False, flags=(), timeout=600 (seconds) and cache=True.
+    lineinfo=False, lto=False, flags=(), timeout=600 (seconds) and cache=True. With check=True,
+    which CUDAWRAP_CHECK=1 makes the default, a kernel's bad access raises KernelError.
 
     Raises CompileError for any fault in the sources, even one that crashes the compiler.
     """
-    checked = as_options(Options.parse(options))
+    parsed = as_options(Options.parse(options))
     try:
-        recipe = Recipe(read_all(sources, language), checked, _working_folder(), headers={})
+        read = read_all(sources, language)
+        parsed = parsed._replace(check=wants_checks(options.get("check"), read))
+        recipe = Recipe(read, parsed, _working_folder(), headers={})
         if any(source.kind != "cubin" for source in recipe.sources):
             process.start_early()  # it starts up while this process imports the pipeline
         recipe = recipe._replace(headers=includes.read_headers(recipe))

@@ -1,6 +1,7 @@
 """The pipeline: compile each source, check that the parts fit, link, and describe the result."""
 
 from collections import Counter
+from typing import Any
 
 from cudawrap._compiler import diagnostics
 from cudawrap._compiler.base import flags
@@ -31,7 +32,9 @@ class _Pipeline:
         self.recipe, self.arch, self.deadline = recipe, arch, Deadline(recipe.options.timeout)
         alone = len(recipe.sources) == 1
         ir_sources = [source for source in recipe.sources if source.kind in ("nvvm", "bitcode")]
-        options = flags.route(recipe.options, [source.kind for source in recipe.sources])
+        given = recipe.options  # the report of a checked kernel names a line
+        lined = given._replace(lineinfo=given.lineinfo or bool(given.check))
+        options = flags.route(lined, [source.kind for source in recipe.sources])
 
         self.ir = IrProgram(ir_sources, arch, options.ir, self.deadline) if ir_sources else None
         self.cxx: list[CxxProgram] = []
@@ -70,10 +73,23 @@ class _Pipeline:
     def run(self) -> Build:
         prototypes.check_types(self.interfaces)
         prototypes.check_sizes(self.declared)
-        linker = Linker(self.recipe, self.ir, self.cxx, self.arch, self.deadline)
+        if self.recipe.options.check:
+            return self._run_checked()
+        linker = self._linker(self.recipe)
         linked = linker.link(self.units)
         self.logs += linker.logs
-        return self._describe(*linked)
+        return self._describe(*linked, checks=())
+
+    def _run_checked(self) -> Build:
+        from cudawrap._compiler.linking.checked import CheckedLinker
+
+        linker = CheckedLinker(self.recipe, self._linker, self.arch, self.deadline)
+        linked = linker.link(self.units)
+        self.logs += linker.logs
+        return self._describe(*linked, checks=linker.checks)
+
+    def _linker(self, recipe: Recipe) -> Linker:
+        return Linker(recipe, self.ir, self.cxx, self.arch, self.deadline)
 
     def _parameters(
         self, symbol: str, demangled: str, sizes: tuple[int, ...]
@@ -91,8 +107,12 @@ class _Pipeline:
             names = names or program.parameter_names(_plain_name(demangled), len(sizes))
         return tuple(known if types is None else parameters.from_cxx(types, names, known))
 
-    def _describe(self, data: bytes, text: str, cuda_version: tuple[int, ...]) -> Build:
+    def _describe(
+        self, data: bytes, text: str, cuda_version: tuple[int, ...], checks: tuple[Any, ...]
+    ) -> Build:
         cubin = read_output(data)
+        for symbol in checks[0] if checks else ():  # the last parameter is not the user's
+            cubin.kernels[symbol] = cubin.kernels[symbol][:-1]
         if self.ir and (lost := sorted(self.ir.kernels - set(cubin.kernels))):
             raise diagnostics.error(
                 f"{lost[0]} is marked as a kernel, but libnvvm made no kernel of it",
@@ -146,6 +166,7 @@ class _Pipeline:
             ],
             cuda_version=cuda_version,
             unbounded_stack=cubin.unbounded_stack,
+            checks=checks,
         )
 
 

@@ -28,7 +28,7 @@ class Build(NamedTuple):
     functions: list[str]  # those that are not kernels
     cuda_version: tuple[int, ...]  # the linker's; empty for a cubin that came finished
     unbounded_stack: list[str]  # the symbols of the kernels that may recurse
-    checks: tuple[Any, ...] = ()  # the fields of check.protocol.Checks; none if it has no checks
+    checks: tuple[Any, ...]  # the fields of check.protocol.Checks; none if it has no checks
 
     def flatten(self) -> tuple[Any, ...]:
         """As built-in types only, in a layout that only this very code can read."""
