@@ -61,6 +61,18 @@ def test_link_time_optimisation_keeps_them():
         assert accesses(build(kernel_ir("i32* %p", line), lto=True).ptx) == [EXPECTED[line]]
 
 
+@routes
+def test_a_noalias_pointer_is_read_again_after_an_acquire(arch, extra):
+    body = [
+        "store i32 1, i32* %q",
+        f"{ADD} acq_rel",
+        "%v = load i32, i32* %q",
+        "store i32 %v, i32* %p",
+    ]
+    ptx = build(kernel_ir("i32* noalias %p, i32* noalias %q", *body) + extra, arch=arch).ptx
+    assert re.findall(r"\b(atom|ld|st)\S*\.global", ptx) == ["st", "atom", "ld", "st"]
+
+
 def test_names_that_look_like_keywords():
     body = ["br label %fence", "fence:", "%acquire = atomicrmw add i32* %release, i32 1 monotonic"]
     assert accesses(build(kernel_ir("i32* %release", *body)).ptx) == ["atom.sys"]

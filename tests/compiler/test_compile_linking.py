@@ -54,6 +54,12 @@ def test_an_archive_gives_its_kernels():
     assert [parameter.size for parameter in build(ARCHIVE)["fill"].parameters] == [8, 4]
 
 
+def test_the_assemblers_error_quotes_the_source_at_fault():
+    faulty = (IR / "binary/fill.ptx").read_text().replace("ret;", "rett;")
+    with pytest.raises(cw.CompileError, match=r"^mine\.ptx:15: .*\n +rett;"):
+        build(case("saxpy"), ("mine.ptx", faulty))
+
+
 def test_unusable_archives():
     data = ARCHIVE.read_bytes()
     for source, arch, message in [

@@ -82,8 +82,13 @@ def _lower(found: re.Match[str]) -> str:
 
 
 def lower(text: str) -> str:
-    has_any = any(word in text for word in ("atomic", "cmpxchg", "fence"))
-    return rewrite(text, _ATOMIC, _lower) if has_any else text
+    if not any(word in text for word in ("atomic", "cmpxchg", "fence")):
+        return text
+    lowered = rewrite(text, _ATOMIC, _lower)
+    if lowered.count('"fence.') == text.count('"fence.'):
+        return lowered
+    # The optimiser would move accesses through a `noalias` pointer across the fences.
+    return rewrite(lowered, rf"{WORD}noalias{END}", "")
 
 
 def needs_system_scope(lowered: str) -> bool:

@@ -12,8 +12,9 @@ _DIRECTIVES = {
     "maxnreg": ".maxnreg",
     "cluster_dim": ".reqnctapercluster",
     "maxclusterrank": ".maxclusterrank",
+    "blocksareclusters": ".blocksareclusters",
 }
-_ATTRIBUTE = re.compile(rf'"nvvm\.({"|".join(_DIRECTIVES)})"\s*=\s*"([1-9][\d, ]*)"')
+_ATTRIBUTE = re.compile(rf'"nvvm\.({"|".join(_DIRECTIVES)})"(?:\s*=\s*"([\d, ]*)")?')
 _GROUP = re.compile(r"(?m)^[ \t]*attributes\s+(#\d+)\s*=([^\n]*)")
 _DEFINITION = re.compile(rf"(?m)^[ \t]*define\s[^@]{{0,2000}}+@({NAME})\s*\(([^\n]*)")
 _ENTRY = re.compile(r"(\.entry ([\w$]+)\([^()]*\))([^{;]*)")

@@ -31,13 +31,16 @@ class Refusal:
     ) -> CompileError:
         if undefined := re.search(r"Undefined reference to '(.*?)'", self._log):
             return self._undefined(undefined[1], ir, cxx)
-        texts = [unit._replace(name=f"PTX of {unit.name}") for unit in compiled]
-        texts += [unit for unit in ready_made if unit.kind == "ptx"]
+        texts = [*compiled, *(unit for unit in ready_made if unit.kind == "ptx")]
         summary = re.sub(r"(?m)^ERROR \d+: (finish|complete)$", "", self._log).strip()
         hints = []
         if refused := _REFUSED_LINE.search(self._log):
-            if len(texts) == 1:
-                summary = diagnostics.excerpt(texts[0], int(refused[1]), refused[2])
+            # The PTX may also be that of a fatbin or an archive, which the log then names.
+            named = [unit for unit in texts if f"({unit.name})" in self._log]
+            if len(named) == 1:
+                [unit] = named
+                shown = unit._replace(name=f"PTX of {unit.name}") if unit in compiled else unit
+                summary = diagnostics.excerpt(shown, int(refused[1]), refused[2])
             hints.append(self._suffix_hint(texts, is_users_ptx=not compiled))
             hints.append(ir.log if ir and ir.retargeted else "")
             if linker_is_older:
