@@ -1,5 +1,8 @@
 """CUDA C++, and linking it with IR."""
 
+import pickle
+import re
+
 import pytest
 from support.compiling import build, case, checks_of
 
@@ -118,6 +121,36 @@ def test_bad_template_names():
     assert module["scale<int>"].name == "scale<int, 2>"
 
 
+def test_an_overloaded_template_is_told_by_its_parameters():
+    module = build(
+        "template <class T> __global__ void set(T *p, int n) {}"
+        "template <class T> __global__ void set(T *p) {}"
+    )
+    kernel = module["set<float>(float*, int)"]
+    assert [parameter.type for parameter in kernel.parameters] == ["float*", "int"]
+    assert len(module["set<uint32_t>(uint32_t *p)"].parameters) == 1
+    assert list(module) == ["set<float>(float*, int)", "set<unsigned int>(unsigned int*)"]
+    assert len(module["set<float>(float*)"].parameters) == 1
+    assert len(pickle.loads(pickle.dumps(kernel)).parameters) == 2
+    with pytest.raises(KeyError, match="give the parameters of one"):
+        module["set<int>"]
+
+
+def test_names_need_not_be_ascii():
+    module = build("""
+        __device__ int año;
+        __global__ void größe(int *π) { *π = año; }
+        extern "C" __global__ void 加(float *x) {}
+        template <class T> __global__ void é(T *x) {}
+    """)
+    assert module["é<int>"].name == "é<int>"
+    assert set(module) == {"größe", "加", "é<int>"}
+    assert module["größe"].parameters[0].name == "π"
+    assert module["加"].parameters[0].type == "float*"
+    assert module.get_global("año", "i4").shape == (1,)
+    module["größe"][1, 1](cw.zeros(1, "i4"))
+
+
 def test_an_instance_never_gets_its_own_copy_of_a_variable():
     module = build("__device__ int total;\n" + SCALE)
     early = module["scale<int>"]
@@ -134,6 +167,25 @@ def test_errors_keep_the_users_line_numbers():
         build(("k.cu", 'extern "C" __global__ void k(int *p) {\n  *p = y;\n}'))
     with pytest.raises(cw.CompileError, match="cuda/std/cstdint"):
         build("#include <vector>\n")
+
+
+def test_what_nvcc_takes_and_nvrtc_does_not():
+    module = build('extern "C"__global__ void k(int *p) { register int i = 1; *p = i; }')
+    assert module["k"].parameters[0].type == "int*"
+
+
+@pytest.mark.parametrize("parameters", ["Foo *p", "Foo &p, int n", "int n, Foo *p", "ns::Foo *p"])
+def test_an_unknown_type_of_a_parameter_is_reported_as_that(parameters):
+    with pytest.raises(cw.CompileError) as caught:
+        build(f"__global__ void k({parameters}) {{}}")
+    first = str(caught.value).partition("\n")[0]
+    assert re.search('"Foo" is undefined|must be a class or namespace name', first)
+    assert "does not apply" not in str(caught.value)
+
+
+def test_a_character_that_was_pasted_in_is_named():
+    with pytest.raises(cw.CompileError, match=r"U\+00A0 NO-BREAK SPACE"):
+        build("__global__ void k(int *p) {\u00a0*p = 1; }")
 
 
 def test_a_warning_that_quotes_the_word_error_is_only_a_warning():

@@ -11,14 +11,13 @@ from cudawrap._compiler.child import libraries
 from cudawrap._compiler.child.libraries import Outcome
 from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.cxx import identifiers, log, precompiled, search_path
-from cudawrap._compiler.cxx.adapting import standard
 
 if TYPE_CHECKING:
     from cudawrap._compiler.cxx.adapting.adapter import Adapter
 
 _RELOCATABLE = re.compile(r"rdc|relocatable|^-dc$")
 _NEEDS_THE_DEVICE_RUNTIME = re.compile(
-    r'requires separate compilation|"cuda(Stream|Event|Graph|Get|Peek|Mem|Device)\w*" is undefined'
+    r'separate compilation|device-side kernel launch|identifier "cuda[A-Z]\w+" is undefined'
 )
 _NAMES_A_STANDARD_TYPE = re.compile(
     rf'(?m)^{log.NAME_MAP}.*("(\w+_t|uint|ushort|ulong)" is undefined|"std" has no|unrecognized)'
@@ -56,13 +55,12 @@ class Compilation:
         flags, name = self._options.flags, self._source.name
         folders = [os.path.join(self._folder, os.path.dirname(name))]
         folders += search_path.user_folders(flags, self._folder)
+        headers = {header for header, _ in precompiled.leading_includes(self._source.text)}
         return any(
-            (header in _REFUSED_HEADERS and not flags and not search_path.holds(folders, header))
-            or (
-                header in standard.HEADERS
-                and not search_path.holds([*folders, *libraries.header_folders()], header)
-            )
-            for header, _ in precompiled.leading_includes(self._source.text)
+            not search_path.holds(libraries.header_folders(), header)
+            or (header in _REFUSED_HEADERS and not flags)
+            for header in headers
+            if not search_path.holds(folders, header)
         )
 
     def _adapt(self) -> "Adapter":
@@ -112,5 +110,6 @@ class Compilation:
             errors = log.errors(outcome.log)
             if not errors or not all(_NEEDS_THE_DEVICE_RUNTIME.search(e.message) for e in errors):
                 return outcome
-            self._is_relocatable = True
-        return precompiled.nvrtc(job._replace(flags=[*job.flags, "-rdc=true"]))
+        outcome = precompiled.nvrtc(job._replace(flags=[*job.flags, "-rdc=true"]))
+        self._is_relocatable |= not log.errors(outcome.log)
+        return outcome

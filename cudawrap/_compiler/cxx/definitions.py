@@ -32,6 +32,7 @@ class Definitions:
                 unclosed.append(found)
             elif unclosed and (opening := unclosed.pop())[1] and found[3]:
                 lists.setdefault(opening[1], []).append(slice(opening.start(2), found.start() + 1))
+                unclosed.clear()  # what holds a body is no parameter list
         return lists
 
     def parameter_names(self, function: str, count: int) -> set[tuple[str, ...]]:

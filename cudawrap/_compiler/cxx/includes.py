@@ -11,7 +11,7 @@ from cudawrap._compiler.records import Recipe
 
 # Conditions and comments are not evaluated: a file too many only costs a needless recompile.
 _INCLUDE = re.compile(
-    rb'(?:#(?:\s|/\*[^*]*\*/)*include(?:_next)?\b|__has_include\s*\()[ \t]*(?:["<]([^">\n]+)[">])?'
+    rb'(?:#(?:\s|/\*[^*]*\*/)*include(?:_next)?\b|__has_include\s*\()[ \t]*(?:["<]([^"<>\n]+)[">])?'
 )
 _MACRO_OF_A_NAME = re.compile(rb'#[ \t]*define[ \t]+\w+[ \t]+["<]([^">\n]+)[">]')
 _ABSOLUTE_NAME = re.compile(rb'(?<=["<])/[^">\n]+(?=[">])')

@@ -95,6 +95,10 @@ def with_unknown_types_named(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         if cause.quoted_names:
             cause = cause._replace(message=f"unknown type in the parameter list: {cause.message}")
         kept.append(cause)
-        while pending and last.message != 'expected a ";"' and pending[-1].line <= last.line + 1:
+        while pending and pending[-1].line <= last.line + 1 and _is_consequence(last, pending[-1]):
             last = pending.pop()
     return kept
+
+
+def _is_consequence(before: Diagnostic, error: Diagnostic) -> bool:
+    return before.message != 'expected a ";"' and "does not apply here" not in error.message

@@ -93,7 +93,7 @@ class CxxProgram:
             return diagnostics.error(diagnostics.failure_text(outcome))
         reason = identifiers.unescaped(reasons[0].message)
         if "which instance of overloaded" in reason:
-            reason += "; add its parameters, as in 'scale<float>(float*, int)'"
+            reason += "; give the parameters of one, as in 'scale<float>(float*, int)'"
         return NoSuchInstance(reason)
 
     def interface(self) -> Interface:

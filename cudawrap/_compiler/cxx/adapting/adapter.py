@@ -87,14 +87,17 @@ class Adapter:
         self._lessons.wanted.update(*(re.findall(r"\w+", each) for each in job.expressions))
         self._lessons.wanted.update(*(re.findall(r"std::\w+", each) for each in job.expressions))
         for _ in range(_MAX_ROUNDS):
-            outcome = self._attempt(job, run)
-            if not (errors := log.errors(outcome.log)) or outcome.crashed:
-                return self._accept(outcome, is_ptx="-dlto" not in job.flags)
-            if not self._learn(errors):
+            outcome = self._attempt(job, run, armed=False)
+            errors = log.errors(outcome.log)
+            if outcome.crashed or not (errors and self._learn(errors)):
                 break
-        raise self._report.error(errors, outcome.log, _hint(errors))
+        if self._has_doubts:
+            outcome = self._attempt(job, run, armed=True)
+        if (errors := log.errors(outcome.log)) and not outcome.crashed:
+            raise self._report.error(errors, outcome.log, _hint(errors))
+        return self._accept(outcome, is_ptx="-dlto" not in job.flags)
 
-    def _attempt(self, job: Job, run: Callable[[Job], Outcome]) -> Outcome:
+    def _attempt(self, job: Job, run: Callable[[Job], Outcome], *, armed: bool) -> Outcome:
         files = self._files
         self._selection = None
         if self._sets_aside:
@@ -103,7 +106,8 @@ class Adapter:
             folder = ""
             if files.headers:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="cudawrap-"))
-            rewriting = Rewriting(files, self._selection, self._flags, folder)
+            rewriting = Rewriting(files, self._selection, self._flags, folder, armed=armed)
+            self._has_doubts = bool(rewriting.guard.guarded)
             rewriting.write_headers()
             self._report = Report(files, self._selection, self._lessons, rewriting)
             names = self._standard_names()

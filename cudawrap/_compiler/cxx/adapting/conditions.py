@@ -37,7 +37,8 @@ class _Group:
 class Guard:
     """Makes a condition an error if it asks about a header that was set aside, and matters.
 
-    Whether that header was to be included at all is left for the compiler to find.
+    Whether that header was to be included at all is left for the compiler to find. That hides the
+    errors in the condition's own code, so it waits until it is `armed`.
     """
 
     def __init__(
@@ -54,12 +55,13 @@ class Guard:
         self._needed = reached | tested.difference(*self._askers.values())
         self.guarded: dict[tuple[File, int], tuple[str, Library]] = {}  # by line
 
-    def apply(self, edits: Edits) -> None:
+    def apply(self, edits: Edits, *, armed: bool) -> None:
         for group in self._groups(edits):
             for test in group.tests:
                 if (doubt := self._doubt(test)) and group.matters:
                     self.guarded[edits.file, edits.file.line_of(test.span[0])] = doubt
-                    _divide_by_zero_if_defined(edits, test, doubt[1].marker)
+                    if armed:
+                        _divide_by_zero_if_defined(edits, test, doubt[1].marker)
                 elif doubt:
                     while group.complaints:
                         edits.blank(*group.complaints.pop().span)

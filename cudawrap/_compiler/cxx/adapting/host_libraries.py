@@ -75,7 +75,7 @@ _LIBRARIES = (
     Library(
         "graphics",
         r"""(GL|GLES\d?|EGL|GLFW|GLUT|OpenGL|glad|vulkan|X11|SDL\d?|SFML)/[\w/.]+|SDL\w*\.h
-        |cuda_(gl|egl|vdpau)_interop\.h|cuda(GL|EGL|VDPAU)\.h""",
+        |cuda_(gl|egl|vdpau)_interop\.h|cuda(GL|EGL|VDPAU)\.h|(xf86drm\w*|drm\w*|gbm)\.h""",
         r"(GLX?|EGL|GLEW|GLFW|GLUT|VK|SDL)_[A-Z0-9]\w+",
         brings=True,
     ),

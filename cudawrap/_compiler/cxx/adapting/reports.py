@@ -10,6 +10,7 @@ from cudawrap._compiler.cxx.adapting.files import File, Files
 from cudawrap._compiler.cxx.adapting.rewriting import Rewriting
 from cudawrap._compiler.cxx.adapting.selection import Fate, Lessons, Selection
 from cudawrap._compiler.cxx.log import Diagnostic
+from cudawrap._compiler.cxx.search_path import STAND_INS
 from cudawrap._compiler.cxx.syntax.declarations import Declaration, Kind
 from cudawrap._errors import CompileError
 
@@ -38,12 +39,10 @@ class Report:
         for each in declarations if self._fates is not None else ():
             if self._fates and self._fates.get(each) in (Fate.KEPT, Fate.ANNOTATED):
                 yield from self._set_aside(each.members)
-                if each.variables:
-                    names = each.tokens.words[each.variables.start : each.variables.stop]
-                    names = [name for name in names if name.isidentifier()][:1]
-                    yield Declaration(each.tokens, each.head, Kind.HOST_VARIABLE, names)
             else:
                 yield each
+            if each.variables:
+                yield each.variables
 
     def place_of(self, diagnostic: Diagnostic) -> tuple[File, int] | None:
         """The user's file, and the offset in its original text."""
@@ -109,7 +108,9 @@ class Report:
 
     def _is_ours(self, warning: Diagnostic) -> bool:
         """Whether it may be setting host code aside that left something unused or undefined."""
-        if self._fates is None or not (place := self.place_of(warning)):
+        if not (place := self.place_of(warning)):
+            return STAND_INS in warning.message  # libcu++ defines INFINITY again
+        if self._fates is None:
             return False
         around = list(place[0].declarations_at(place[1]))
         if not around:
@@ -119,11 +120,13 @@ class Report:
 
     def error(self, errors: list[Diagnostic], whole_log: str, hint: str) -> CompileError:
         shown = log.with_unknown_types_named([self.in_users_words(each) for each in errors])
+        if self._fates is not None:  # host code is left only where a syntax error hides its end
+            shown = [each for each in shown if "is considered a host" not in each.message] or shown
         causes, notes = self._explain({name for each in shown for name in each.quoted_names})
         is_missing = any(re.search("undefined|no member|followed by", e.message) for e in shown)
         if is_missing and (headers := self._headers()):
             notes.append(f"The headers of host libraries were set aside: {headers}.")
-        if not hint and (notes or is_missing or self._fates is not None):
+        if not hint and (self._fates is not None or any('"std" has' in e.message for e in shown)):
             notes.append(USE_NVCC)
         return diagnostics.error(log.join([*causes, *shown]), whole_log, "\n".join([*notes, hint]))
 
@@ -171,6 +174,9 @@ def _listed(names: Iterable[str]) -> str:
 def _label(declaration: Declaration) -> str:
     if not declaration.names:
         return " ".join(declaration.words[:6]).replace(" :: ", "::").removesuffix(" ;")
+    tokens, parameters = declaration.tokens, declaration.head.parameters or 0
+    if tokens[parameters - 2] == "##":
+        return "".join(tokens.words[parameters - 3 : parameters])
     is_member = declaration.head.name and declaration.scope
     names = declaration.names[: None if declaration.kind is Kind.HOST_VARIABLE else 1]
     return f"{declaration.scope}::{names[0]}" if is_member else ", ".join(names)

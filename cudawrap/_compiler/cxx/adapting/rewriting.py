@@ -19,7 +19,13 @@ class Rewriting:
     """With no selection, all the code stays. `folder` is for the copies of the headers."""
 
     def __init__(
-        self, files: Files, selection: Selection | None, flags: Sequence[str], folder: str
+        self,
+        files: Files,
+        selection: Selection | None,
+        flags: Sequence[str],
+        folder: str,
+        *,
+        armed: bool,
     ) -> None:
         self._selection, self._numbers = selection, itertools.count()
         self.edits = {file: Edits(file) for file in files.all}
@@ -34,7 +40,7 @@ class Rewriting:
         reached = selection.reached if selection else set()
         self.guard = conditions.Guard(files, set(self.headers_set_aside.values()), reached, flags)
         for edits in self.edits.values():
-            self.guard.apply(edits)
+            self.guard.apply(edits, armed=armed)
             edits.apply()
 
     def _set_host_code_aside(self, selection: Selection) -> None:
@@ -62,7 +68,7 @@ class Rewriting:
         if fate is Fate.DECLARED and head.body is not None:
             _remove_body(edits, tokens, head.body, head.end)
         if declaration.variables:
-            edits.blank(*tokens.span(declaration.variables.start, declaration.variables.stop))
+            edits.blank(*declaration.variables.span)
             if tokens[head.first] in ("static", "extern"):
                 edits.blank(*tokens.span(head.first, head.first + 1))
         for member in declaration.members:

@@ -34,22 +34,22 @@ typedef double double_t;
 
 namespace __cudawrap {
 // Has a `type` only for the arithmetic types.
-template <class T, class Result> struct number {};
-template <class T, class Result> struct integer {};
-template <class Result> struct number<float, Result> {
-    typedef Result type;
+template <class _Tp, class _Result> struct __number {};
+template <class _Tp, class _Result> struct __integer {};
+template <class _Result> struct __number<float, _Result> {
+    typedef _Result type;
 };
-template <class Result> struct number<double, Result> {
-    typedef Result type;
+template <class _Result> struct __number<double, _Result> {
+    typedef _Result type;
 };
-#define __CUDAWRAP_INTEGER(T)                                                                      \
-    template <class Result> struct number<T, Result> {                                             \
-        typedef Result type;                                                                       \
+#define __CUDAWRAP_INTEGER(_Tp)                                                                    \
+    template <class _Result> struct __number<_Tp, _Result> {                                       \
+        typedef _Result type;                                                                      \
     };                                                                                             \
-    template <class Result> struct integer<T, Result> {                                            \
-        typedef Result type;                                                                       \
+    template <class _Result> struct __integer<_Tp, _Result> {                                      \
+        typedef _Result type;                                                                      \
     };
-#define __CUDAWRAP_BOTH_SIGNS(T) __CUDAWRAP_INTEGER(signed T) __CUDAWRAP_INTEGER(unsigned T)
+#define __CUDAWRAP_BOTH_SIGNS(_Tp) __CUDAWRAP_INTEGER(signed _Tp) __CUDAWRAP_INTEGER(unsigned _Tp)
 __CUDAWRAP_INTEGER(bool)
 __CUDAWRAP_INTEGER(char)
 __CUDAWRAP_BOTH_SIGNS(char)
@@ -61,19 +61,19 @@ __CUDAWRAP_BOTH_SIGNS(long long)
 
 // An integer counts as a double, and so does a float that is passed along with either.
 #define __CUDAWRAP_UNARY(name)                                                                     \
-    template <class T, class = typename __cudawrap::integer<T, void>::type>                        \
-    __device__ inline auto name(T x) -> decltype(name(0.0)) {                                      \
-        return name(double(x));                                                                    \
+    template <class _Tp, class = typename __cudawrap::__integer<_Tp, void>::type>                  \
+    __device__ inline auto name(_Tp __x) -> decltype(name(0.0)) {                                  \
+        return name(double(__x));                                                                  \
     }                                                                                              \
     namespace std {                                                                                \
     using ::name;                                                                                  \
     }
 #define __CUDAWRAP_BINARY(name)                                                                    \
-    template <class T, class U>                                                                    \
+    template <class _Tp, class _Up>                                                                \
     __device__ inline                                                                              \
-        typename __cudawrap::number<T, typename __cudawrap::number<U, double>::type>::type         \
-        name(T x, U y) {                                                                           \
-        return name(double(x), double(y));                                                         \
+        typename __cudawrap::__number<_Tp, typename __cudawrap::__number<_Up, double>::type>::type \
+        name(_Tp __x, _Up __y) {                                                                   \
+        return name(double(__x), double(__y));                                                     \
     }                                                                                              \
     namespace std {                                                                                \
     using ::name;                                                                                  \
@@ -87,19 +87,21 @@ __CUDAWRAP_BOTH_SIGNS(long long)
     using ::name;                                                                                  \
     }
 
-template <class T> __device__ inline typename __cudawrap::number<T, int>::type fpclassify(T x) {
-    const double size = fabs(double(x));
-    const double least =
-        sizeof(T) == sizeof(float) ? 1.17549435082228750797e-38 : 2.2250738585072014e-308;
-    return size != size   ? FP_NAN
-           : isinf(size)  ? FP_INFINITE
-           : size == 0    ? FP_ZERO
-           : size < least ? FP_SUBNORMAL
-                          : FP_NORMAL;
+template <class _Tp>
+__device__ inline typename __cudawrap::__number<_Tp, int>::type fpclassify(_Tp __x) {
+    const double __size = fabs(double(__x));
+    const double __least =
+        sizeof(_Tp) == sizeof(float) ? 1.17549435082228750797e-38 : 2.2250738585072014e-308;
+    return __size != __size   ? FP_NAN
+           : isinf(__size)    ? FP_INFINITE
+           : __size == 0      ? FP_ZERO
+           : __size < __least ? FP_SUBNORMAL
+                              : FP_NORMAL;
 }
 
-template <class T> __device__ inline typename __cudawrap::number<T, bool>::type isnormal(T x) {
-    return fpclassify(x) == FP_NORMAL;
+template <class _Tp>
+__device__ inline typename __cudawrap::__number<_Tp, bool>::type isnormal(_Tp __x) {
+    return fpclassify(__x) == FP_NORMAL;
 }
 
 // clang-format off

@@ -19,7 +19,7 @@ _LITERAL = re.compile(r"""[-+~!\d.]|\w*["']|(true|false|nullptr|NULL|sizeof|new)
 
 class Kind(Enum):
     DEVICE = "device code"
-    BOTH = "function for the host and the device"
+    BOTH = "__host__ __device__ function"
     CONSTEXPR = "constexpr function"
     HOST_FUNCTION = "host function"
     HOST_VARIABLE = "host variable"
@@ -41,7 +41,7 @@ class Declaration:
     is_qualified: bool = False
     is_specialization: bool = False
     members: list["Declaration"] = field(default_factory=list)
-    variables: range = range(0)  # host variables that are declared along with a type
+    variables: "Declaration | None" = None  # host variables that are declared along with a type
 
     @property
     def words(self) -> list[str]:
@@ -171,10 +171,14 @@ class Reader:
     def _is_class(self, found: Declaration, words: list[str]) -> bool:
         """A definition, or a declaration of nothing but the name."""
         keys = [i for i, word in enumerate(words) if word in CLASS_KEYS]
-        if not keys or found.head.initializer is not None:
+        if not keys:
             return False
-        is_declared = len(self._own_names(words[keys[-1] + 1 :])) <= 1 and "typedef" not in words
-        return found.head.body is not None or is_declared
+        head = found.head
+        before = [
+            found.tokens[i] for i in head.outer[keys[-1] + 1 :] if i < (head.body or head.end)
+        ]
+        names = [name for name in self._own_names(before) if name not in self._macros.definitions]
+        return len(names) <= 1 and (head.body is not None or "typedef" not in words)
 
     def _own_names(self, words: list[str]) -> list[str]:
         """Those before any base class, but for attributes, macros and qualifiers."""
@@ -211,7 +215,8 @@ class Reader:
         elif in_class and "typedef" not in words and (declared or not found.names):
             found.kind = Kind.FIELD
         elif declared and "typedef" not in words and self._constant_words.isdisjoint(words):
-            found.variables, declared = range(inside.stop + 1, head.end - 1), []
+            after = Head(inside.stop + 1, head.end - (tokens[head.end - 1] == ";"))
+            found.variables, declared = Declaration(tokens, after, Kind.HOST_VARIABLE, declared), []
         found.names += declared
 
     def _variable(self, found: Declaration, words: list[str], in_class: bool) -> None:

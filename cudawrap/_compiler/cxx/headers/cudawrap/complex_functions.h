@@ -1,10 +1,12 @@
 // libcu++ has these for the built-in types too, which would clash with NVRTC's own in std.
 #pragma once
 
+// Being the more general, these yield to libcu++'s where a call finds both.
 #define __CUDAWRAP_COMPLEX(name)                                                                   \
-    template <class T>                                                                             \
-    __device__ inline auto name(const complex<T> &z) -> decltype(::cuda::std::name(z)) {           \
-        return ::cuda::std::name(z);                                                               \
+    template <class _Z, class... _Rest, class = decltype(_Z().imag())>                             \
+    __device__ inline auto name(const _Z &__z, const _Rest &...__rest)                             \
+        -> decltype(::cuda::std::name(__z, __rest...)) {                                           \
+        return ::cuda::std::name(__z, __rest...);                                                  \
     }
 
 namespace std {
@@ -25,10 +27,5 @@ __CUDAWRAP_COMPLEX(atan)
 __CUDAWRAP_COMPLEX(asinh)
 __CUDAWRAP_COMPLEX(acosh)
 __CUDAWRAP_COMPLEX(atanh)
-
-template <class T, class U>
-__device__ inline auto pow(const complex<T> &z, const U &power)
-    -> decltype(::cuda::std::pow(z, power)) {
-    return ::cuda::std::pow(z, power);
-}
+__CUDAWRAP_COMPLEX(pow)
 } // namespace std

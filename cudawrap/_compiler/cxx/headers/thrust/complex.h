@@ -37,15 +37,17 @@ using ::cuda::std::tanh;
 
 // Thrust lets the scalar be of another type, as in `2 * z`.
 #define __CUDAWRAP_MIXED(op)                                                                       \
-    template <class T, class U,                                                                    \
-              class C = typename __cudawrap::number<U, decltype(T() + U())>::type>                 \
-    __device__ inline thrust::complex<C> operator op(const thrust::complex<T> &z, const U &x) {    \
-        return thrust::complex<C>(z) op C(x);                                                      \
+    template <class _Tp, class _Up,                                                                \
+              class _C = typename __cudawrap::__number<_Up, decltype(_Tp() + _Up())>::type>        \
+    __device__ inline thrust::complex<_C> operator op(const thrust::complex<_Tp> &__z,             \
+                                                      const _Up &__x) {                            \
+        return thrust::complex<_C>(__z) op _C(__x);                                                \
     }                                                                                              \
-    template <class T, class U,                                                                    \
-              class C = typename __cudawrap::number<U, decltype(T() + U())>::type>                 \
-    __device__ inline thrust::complex<C> operator op(const U &x, const thrust::complex<T> &z) {    \
-        return C(x) op thrust::complex<C>(z);                                                      \
+    template <class _Tp, class _Up,                                                                \
+              class _C = typename __cudawrap::__number<_Up, decltype(_Tp() + _Up())>::type>        \
+    __device__ inline thrust::complex<_C> operator op(const _Up &__x,                              \
+                                                      const thrust::complex<_Tp> &__z) {           \
+        return _C(__x) op thrust::complex<_C>(__z);                                                \
     }
 __CUDAWRAP_MIXED(+)
 __CUDAWRAP_MIXED(-)
