@@ -80,7 +80,7 @@ def test_unusable_archives():
     ids=["C++", "IR", "modern IR"],
 )
 def test_a_launch_from_the_device(on_fake, source, lto):
-    module = cw.compile(source, lto=lto, flags=["-rdc=true"] * (source == LAUNCHER))
+    module = cw.compile(source, lto=lto)
     assert set(module.kernels) == {"child", "parent"}
     assert set(module._image.build.variables) <= {"modern"}
     if not on_fake:

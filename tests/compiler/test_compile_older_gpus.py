@@ -11,6 +11,8 @@ from support import generated_ir
 from support.compiling import build, kernel_ir
 
 import cudawrap as cw
+from cudawrap._compiler.base.options import Arch
+from cudawrap._compiler.ir.retarget import retarget
 
 GROUPS = {
     "clamps": r"(smin_relu|smax_smin|add|umin)_(i16|i32)_\2_x[02]",
@@ -61,8 +63,9 @@ def test_neighbouring_accesses_with_a_gap(on_fake):
 
 
 def test_a_gpu_keeps_what_it_has():
-    [clamp] = [case for case in CASES if case.name == "smax_smin_i32_i32_x0"]
-    assert ".relu" in build(generated_ir.kernels([clamp]), arch=90).ptx
+    clamp = "\tmin.relu.s32 \t%r1, %r2, %r3;"
+    assert retarget(clamp, Arch(90)) == clamp
+    assert "relu" not in retarget(clamp, Arch(89))
 
 
 def test_faulty_inline_assembly_is_left_to_the_assembler():
