@@ -13,9 +13,10 @@ from cudawrap._compiler.base.options import Options
 from cudawrap._compiler.base.sources import Source
 from cudawrap._compiler.cxx import precompiled
 from cudawrap._compiler.cxx.adapting.files import Files
+from cudawrap._compiler.cxx.adapting.lessons import Lessons
 from cudawrap._compiler.cxx.adapting.reports import Report
 from cudawrap._compiler.cxx.adapting.rewriting import Rewriting
-from cudawrap._compiler.cxx.adapting.selection import Lessons, Selection
+from cudawrap._compiler.cxx.adapting.selection import Selection
 from cudawrap._compiler.cxx.definitions import Definitions
 
 SAMPLE = SHAPES.replace("\r", "") + PROGRAM
@@ -107,3 +108,9 @@ def test_the_work_is_linear(shape):
 def test_endless_nesting_is_refused(opening):
     with pytest.raises(cw.CompileError, match="more than 100 deep"):
         set_aside(opening * 2000)
+
+
+def test_a_source_too_large_to_adapt_still_shows_its_error(monkeypatch):
+    monkeypatch.setattr("cudawrap._compiler.cxx.adapting.files.MAX_BYTES", 20)
+    with pytest.raises(cw.CompileError, match=r'(?s)"uint32_t" is undefined.*MiB.*nvcc -cubin'):
+        cw.compile("__global__ void k(uint32_t x) {}", arch=90)

@@ -11,11 +11,12 @@ from cudawrap._compiler.child import libraries
 from cudawrap._compiler.child.libraries import Outcome
 from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.cxx import identifiers, log, precompiled, search_path
+from cudawrap._errors import CompileError
 
 if TYPE_CHECKING:
     from cudawrap._compiler.cxx.adapting.adapter import Adapter
 
-_RELOCATABLE = re.compile(r"rdc|relocatable|^-dc$")
+_RELOCATABLE = re.compile(r"-+(rdc|relocatable|dc$|device-c$)")
 _NEEDS_THE_DEVICE_RUNTIME = re.compile(
     r'separate compilation|device-side kernel launch|identifier "cuda[A-Z]\w+" is undefined'
 )
@@ -44,7 +45,7 @@ class Compilation:
         self._adapter: Adapter | None = None
         self.log = ""
         if self._is_sure_to_fail():
-            self._adapt()
+            self._adapt("")
 
     @property
     def host_functions(self) -> list[str]:
@@ -63,12 +64,13 @@ class Compilation:
             if not search_path.holds(folders, header)
         )
 
-    def _adapt(self) -> "Adapter":
+    def _adapt(self, errors: str) -> "Adapter":
         from cudawrap._compiler.cxx.adapting.adapter import Adapter
 
-        self._adapter = Adapter(
-            self._source, self._options, self._deadline, self._folder, alone=self._alone
-        )
+        try:
+            self._adapter = Adapter(self._source, self._options, self._folder, alone=self._alone)
+        except CompileError as refusal:
+            raise diagnostics.error(errors or str(refusal), hint=errors and str(refusal)) from None
         return self._adapter
 
     def run(self, expressions: list[str], appendix: str = "", *, lto: bool = False) -> Outcome:
@@ -89,7 +91,7 @@ class Compilation:
                 return outcome
             if outcome.crashed:
                 raise diagnostics.error(diagnostics.failure_text(outcome))
-            adapter = self._adapt()
+            adapter = self._adapt(outcome.log)
         expressions = list(map(identifiers.escaped, expressions))
         outcome = adapter.compile(self._job(adapter.flags, expressions, lto), nvrtc)
         self.log = adapter.log
@@ -103,7 +105,7 @@ class Compilation:
 
     def _nvrtc(self, job: precompiled.Job, lto: bool) -> Outcome:
         """Device code that launches kernels, or calls the runtime, must be relocatable."""
-        if lto or any(map(_RELOCATABLE.search, job.flags)):
+        if lto or any(map(_RELOCATABLE.match, job.flags)):
             return precompiled.nvrtc(job)
         if not self._is_relocatable:
             outcome = precompiled.nvrtc(job)

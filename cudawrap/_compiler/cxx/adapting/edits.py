@@ -15,7 +15,7 @@ class Edits:
         self.file = file
         self._text = list(file.text)  # blanks only, so offsets stay
         self._replacements: list[tuple[int, int, str]] = []
-        self._moves: list[tuple[int, int, int]] = []  # each one's new start, new end and old end
+        self._moves: list[tuple[int, int, int, int]] = []  # each one's new span, and its old one
 
     def is_blank(self, offset: int) -> bool:
         return self._text[offset] == " "
@@ -56,7 +56,7 @@ class Edits:
             if start >= position:
                 pieces += [blanked[position:start], text]
                 length += start - position + len(text)
-                self._moves.append((length - len(text), length, end))
+                self._moves.append((length - len(text), length, start, end))
                 position = end
         self.text = "".join([*pieces, blanked[position:]])
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
@@ -70,8 +70,8 @@ class Edits:
         is_shown = excerpt and len(excerpt[0].rstrip()) == len(text)
         offset = start + (excerpt[1] if excerpt and is_shown else len(text) - len(text.lstrip()))
         index = bisect.bisect(self._moves, offset, key=lambda move: move[0])
-        _, new_end, old_end = self._moves[index - 1] if index else (0, 0, 0)
-        return min(old_end + max(0, offset - new_end), len(self.file.text))
+        _, new_end, old_start, old_end = self._moves[index - 1] if index else (0, 0, 0, 0)
+        return old_start if offset < new_end else old_end + offset - new_end
 
 
 def _outlasts_its_code(directive: Directive) -> bool:

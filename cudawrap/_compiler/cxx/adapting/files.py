@@ -15,6 +15,8 @@ from cudawrap._compiler.cxx.syntax.macros import Macro, Macros
 from cudawrap._compiler.cxx.syntax.tokens import Directive
 from cudawrap._compiler.records import Recipe
 
+MAX_BYTES = 16 << 20
+
 _HEADER_NAME = re.compile(r'"([^"\n]+)"|<([^>\n]+)>')
 
 
@@ -75,6 +77,10 @@ class Files:
     def __init__(self, source: Source, options: Options, folder: str) -> None:
         recipe = Recipe((source,), options, folder, headers={})
         self._recorded = includes.read_headers(recipe)
+        if len(source.data) + sum(map(len, self._recorded.values())) > MAX_BYTES:
+            raise tokens.too_large(
+                f"{source.name} with its headers is more than {MAX_BYTES >> 20} MiB"
+            )
         self._folder, self._search = folder, search_path.user_folders(options.flags, folder)
         self.main = File(source.name, self._absolute(source.name), source.text)
         self.headers: dict[str, File] = {}

@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from cudawrap._compiler import diagnostics
+from cudawrap._compiler.child import libraries
 from cudawrap._compiler.cxx import identifiers, log
 from cudawrap._compiler.cxx.adapting.files import File, Files
+from cudawrap._compiler.cxx.adapting.lessons import Lessons
 from cudawrap._compiler.cxx.adapting.rewriting import Rewriting
-from cudawrap._compiler.cxx.adapting.selection import Fate, Lessons, Selection
+from cudawrap._compiler.cxx.adapting.selection import Fate, Selection
 from cudawrap._compiler.cxx.log import Diagnostic
 from cudawrap._compiler.cxx.search_path import STAND_INS
 from cudawrap._compiler.cxx.syntax.declarations import Declaration, Kind
@@ -29,11 +31,12 @@ class Report:
     ) -> None:
         self._files, self._lessons, self._rewriting = files, lessons, rewriting
         self._fates = selection.fates if selection else None
-        self.set_aside = [
+        self.has_doubts = bool(rewriting.guard.guarded)
+        self._aside = [
             (file, each) for file in files.all for each in self._set_aside(file.declarations)
         ]
         if selection:
-            self.set_aside += [(file, each) for each, file in selection.in_macros.items()]
+            self._aside += [(file, each) for each, file in selection.in_macros.items()]
 
     def _set_aside(self, declarations: list[Declaration]) -> Iterator[Declaration]:
         for each in declarations if self._fates is not None else ():
@@ -43,6 +46,9 @@ class Report:
                 yield each
             if each.variables:
                 yield each.variables
+
+    def host_functions(self) -> list[str]:
+        return [each.head.name for _, each in self._aside if each.kind is Kind.HOST_FUNCTION]
 
     def place_of(self, diagnostic: Diagnostic) -> tuple[File, int] | None:
         """The user's file, and the offset in its original text."""
@@ -87,7 +93,7 @@ class Report:
             log.join(self.in_users_words(each) for each in warnings if not self._is_ours(each))
         ]
         by_file: dict[File, dict[str, list[str]]] = {}
-        for file, each in self.set_aside:
+        for file, each in self._aside:
             if each not in self._lessons.failures or each.kind is Kind.HOST_FUNCTION:
                 title = f"{each.kind.value}s" if each.kind in _HOST else "unused declarations"
                 by_file.setdefault(file, {}).setdefault(title, []).append(_label(each))
@@ -115,10 +121,13 @@ class Report:
         around = list(place[0].declarations_at(place[1]))
         if not around:
             return False
-        is_unused = around[-1].kind is Kind.CONSTANT and "never referenced" in warning.message
+        body = around[-1].head.body
+        is_in_body = body is not None and around[-1].tokens.starts[body] < place[1]
+        is_unused = not is_in_body and bool(re.search("never (referenced|used)", warning.message))
         return is_unused or self._fates.get(around[-1]) in (None, Fate.DECLARED)
 
-    def error(self, errors: list[Diagnostic], whole_log: str, hint: str) -> CompileError:
+    def error(self, errors: list[Diagnostic], whole_log: str) -> CompileError:
+        hint = _hint_for_missing_header(errors)
         shown = log.with_unknown_types_named([self.in_users_words(each) for each in errors])
         if self._fates is not None:  # host code is left only where a syntax error hides its end
             shown = [each for each in shown if "is considered a host" not in each.message] or shown
@@ -137,6 +146,12 @@ class Report:
         lines = [*map(str, causes), self._first_use(name, message), *notes, USE_NVCC]
         return CompileError("\n".join(lines))
 
+    def error_for_no_device_code(self) -> CompileError:
+        return CompileError(
+            f"{self._files.main.name} has no device code: a kernel is marked __global__, and can "
+            f"use the toolkit's headers, such as <cuda/std/cstdint>\n{self.log([])}"
+        )
+
     def _first_use(self, name: str, message: str) -> str:
         for file in self._files.all:
             for word, start in zip(file.code.words, file.code.starts, strict=True):
@@ -151,20 +166,38 @@ class Report:
     def _explain(self, names: set[str]) -> tuple[list[Diagnostic], list[str]]:
         """The errors for which these names were set aside, the first cause first, and notes."""
         by_name: dict[str, list[tuple[File, Declaration]]] = {}
-        for file, each in self.set_aside:
+        for file, each in self._aside:
             for name in each.names:
                 by_name.setdefault(name, []).append((file, each))
         causes, notes, pending = list[Diagnostic](), list[str](), sorted(names)
         while pending and len(notes) < _MAX_NOTES:
             for file, each in by_name.pop(pending.pop(0), [])[:_MAX_NOTES]:
                 note = f"Device code needs the {_described(file, each)}, which was set aside"
-                if each.kind in _HOST:
+                if each.words[0] in ("texture", "surface"):
+                    notes.append(
+                        f"{note}: CUDA has dropped references to textures and surfaces, "
+                        "so pass a cudaTextureObject_t or cudaSurfaceObject_t to the kernel."
+                    )
+                elif each.kind in _HOST:
                     notes.append(f"{note}; mark it __device__ if it is for the GPU.")
                 elif failures := self._lessons.failures.get(each):
                     causes.insert(0, failures[0])
                     pending += failures[0].quoted_names
                     notes.append(f"{note} since it does not compile for the device.")
         return causes, notes
+
+
+def _hint_for_missing_header(errors: list[Diagnostic]) -> str:
+    missing = [each for each in errors if "open source file" in each.message]
+    if not missing:
+        return ""
+    if "curand" in missing[0].message:
+        return "cuRAND's headers are in the wheel nvidia-curand, which cudawrap's extras install."
+    folders = ", ".join(libraries.header_folders()) or "missing: install cudawrap's extra `cu13`"
+    return (
+        "Add its folder with flags=['-I/path']. The toolkit's headers, such as "
+        f"<cuda/std/cstdint>, are {folders}. {USE_NVCC}"
+    )
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -6,15 +6,14 @@ so no overload or specialization that device code could choose is ever missing.
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from cudawrap._compiler.cxx.adapting.files import File, Files
 from cudawrap._compiler.cxx.adapting.launches import Launch, launches
-from cudawrap._compiler.cxx.log import Diagnostic
+from cudawrap._compiler.cxx.adapting.lessons import Lessons
 from cudawrap._compiler.cxx.syntax.declarations import Declaration, Kind
 
-FUNCTIONS = (Kind.BOTH, Kind.CONSTEXPR, Kind.HOST_FUNCTION)
+_FUNCTIONS = (Kind.BOTH, Kind.CONSTEXPR, Kind.HOST_FUNCTION)
 _DECLARING_WORDS = (
     "struct class union enum typedef using namespace template const constexpr _Pragma"
 )
@@ -28,15 +27,6 @@ class Fate(Enum):
     ANNOTATED = auto()  # with __device__
     # A function without its body. A call still resolves to it, as under nvcc, and is then refused.
     DECLARED = auto()
-
-
-@dataclass
-class Lessons:
-    """What earlier compiles have shown."""
-
-    wanted: set[str] = field(default_factory=set)  # names that are used, though never spelled
-    failures: dict[Declaration, list[Diagnostic]] = field(default_factory=dict)
-    failed_launches: dict[Launch, Diagnostic] = field(default_factory=dict)
 
 
 class Selection:
@@ -80,7 +70,9 @@ class Selection:
             if each.kind in (Kind.DEVICE, Kind.BOTH)
         } - {(each.scope, each.head.name) for each in members if each.kind is Kind.HOST_FUNCTION}
         self._declaring = macros.expanding_to(_DECLARING_WORDS.split())
-        self._declaring |= reader.device_words | macros.uneven
+        self._essential = macros.expanding_to(["struct", "class"]) | macros.uneven
+        self._essential |= reader.device_words
+        self._declaring |= self._essential
         self._macro_files = {macro.body: file for file in self._files.all for macro in file.macros}
 
     def _reach(self, names: Iterable[str]) -> None:
@@ -118,7 +110,7 @@ class Selection:
 
     def _may_stay(self, declaration: Declaration, in_class: bool) -> bool:
         kind, names = declaration.kind, declaration.names
-        if kind in FUNCTIONS:
+        if kind in _FUNCTIONS:
             return in_class or kind is Kind.BOTH or declaration.head.name not in self._kernel_names
         if declaration in self._lessons.failures:
             return False
@@ -148,9 +140,13 @@ class Selection:
         """Whether it is of a library's template, which the library may use of its own accord."""
         return self._type_names.isdisjoint(specialization.names) and specialization.scope != "std"
 
+    def is_essential(self, macro_use: Declaration) -> bool:
+        """Whether device code might change without it, and yet compile."""
+        return not self._essential.isdisjoint(macro_use.words)
+
     def _fate(self, declaration: Declaration) -> Fate | None:
         kind, head = declaration.kind, declaration.head
-        if kind not in FUNCTIONS:
+        if kind not in _FUNCTIONS:
             return Fate.KEPT
         failures = len(self._lessons.failures.get(declaration, ()))
         is_declared_device = (declaration.scope, head.name) in self._device_members

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from cudawrap._compiler.child import libraries
+from cudawrap._compiler.cxx import search_path
+
 _C_HEADERS = "assert ctype errno float inttypes limits math stdarg stdbool stddef stdint stdio "
 _C_HEADERS += "stdlib string time"
 _IN_LIBCUXX = """algorithm array atomic barrier bit bitset chrono complex concepts functional
@@ -69,8 +72,17 @@ def header_of(name: str) -> str | None:
     return None
 
 
-def headers_for(names: Iterable[str]) -> list[str]:
-    return sorted({header for name in names if (header := header_of(name))})
+def prelude(names: Iterable[str], users_own: Iterable[str]) -> str:
+    """Includes our headers, with the user's own names hidden, and libcu++'s for `names`."""
+    hidden, folders = sorted(users_own), libraries.header_folders()
+    headers = sorted({header for name in names if (header := header_of(name))})
+    lines = [
+        *(f"#define {name} __cudawrap_{name}" for name in hidden),
+        "#include <cudawrap/prelude.h>",
+        *(f"#undef {name}" for name in hidden),
+        *(f"#include <{header}>" for header in headers if search_path.holds(folders, header)),
+    ]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def declarations(names: Iterable[str]) -> str:
@@ -84,3 +96,9 @@ def declarations(names: Iterable[str]) -> str:
         if name == "complex":
             lines.append("#include <cudawrap/complex_functions.h>")
     return "".join(f"{line}\n" for line in lines)
+
+
+def declared_in(excerpt: str) -> str | None:
+    """The name, if an error's excerpt is a line of `declarations`."""
+    found = re.search(r"(?m)^  namespace std \{ .*::cuda::std::(\w+); \}$", excerpt)
+    return found[1] if found else None

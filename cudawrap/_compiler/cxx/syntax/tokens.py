@@ -126,11 +126,15 @@ class _Condition:
         self.branch_start = len(code.words)
 
 
-def too_deep(name: str) -> CompileError:
+def too_large(how: str) -> CompileError:
     return CompileError(
-        f"{name} nests conditions, namespaces or classes more than {MAX_DEPTH} deep, which is too "
-        "deep for its host code to be set aside. Build it with nvcc -cubin, and pass the cubin."
+        f"{how}, which is too much to supply standard headers for, or to set host code aside in. "
+        "Build it with `nvcc -cubin`, and pass the cubin to compile()."
     )
+
+
+def too_deep(name: str) -> CompileError:
+    return too_large(f"{name} nests conditions, namespaces or classes more than {MAX_DEPTH} deep")
 
 
 def split(name: str, text: str) -> tuple[Tokens, list[Directive]]:
