@@ -484,6 +484,8 @@ class Kernel:
         stream: _StreamLike | None = None,
         cluster: _Shape | None = None,
         cooperative: bool = False,
+        reads: object = (),
+        writes: object = (),
     ) -> Launch: ...
     def forall(
         self,
@@ -492,6 +494,8 @@ class Kernel:
         block: _Shape | None = None,
         shared: int = 0,
         stream: _StreamLike | None = None,
+        reads: object = (),
+        writes: object = (),
     ) -> Launch: ...
     def __getitem__(
         self,
@@ -503,8 +507,16 @@ class Kernel:
 
 @final
 class Launch:
+    @property
+    def kernel(self) -> Kernel: ...
+    @property
+    def grid(self) -> tuple[int, int, int]: ...
+    @property
+    def block(self) -> tuple[int, int, int]: ...
+    @property
+    def shared(self) -> int: ...
     # None, but a Node inside a capture.
-    def __call__(self, *args: object) -> Node | Any: ...
+    def __call__(self, /, *args: object, **kwargs: object) -> Node | Any: ...
 
 @final
 class Node:
@@ -527,7 +539,9 @@ class Node:
 @final
 class Graph:
     def __new__(cls, *, device: _DeviceLike | None = None) -> Self: ...
-    def add_kernel(self, launch: Launch, *args: object, after: _After = None) -> Node: ...
+    def add_kernel(
+        self, launch: Launch, *args: object, after: _After = None, **kwargs: object
+    ) -> Node: ...
     def add_memcpy(
         self, dst: Array | NDArray[Any], src: Array | NDArray[Any], *, after: _After = None
     ) -> Node: ...

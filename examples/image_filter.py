@@ -1,6 +1,7 @@
 """Blurs and rotates a picture through textures, checks it against SciPy, and saves it."""
 
 import argparse
+import cmath
 import math
 from pathlib import Path
 
@@ -16,15 +17,12 @@ KERNELS = cw.compile(Path(__file__).with_suffix(".cu"))
 
 
 def filtered(
-    kernel: str, source: cw.Texture, shape: tuple[int, ...], *settings: object
+    kernel: str, source: cw.Texture, shape: tuple[int, ...], **settings: object
 ) -> cw.Array:
     """The result has padded rows, so that the next filter can make a texture of it."""
     height, width = shape
     out = cw.empty(shape, PIXEL, pitched=True)
-    pitch = out.strides[0] // out.itemsize
-    KERNELS[kernel].forall((width, height))(
-        source, *settings, cw.strided(out), pitch, width, height
-    )
+    KERNELS[kernel].forall((width, height))(source, out, **settings)
     return out
 
 
@@ -32,16 +30,16 @@ def blur(picture: cw.Array, sigma: float) -> cw.Array:
     radius = int(4 * sigma + 0.5)
     bell = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
     weights = cw.to_device(bell / bell.sum(), np.float32)
-    for direction in (1, 0), (0, 1):
+    for step in (1, 0), (0, 1):
         source = cw.Texture(picture, address="clamp")
-        picture = filtered("blur", source, picture.shape, weights, radius, *direction)
+        picture = filtered("blur", source, picture.shape, weights=weights, step=step)
     return picture
 
 
 def rotate(picture: cw.Array, degrees: float) -> cw.Array:
     source = cw.Texture(picture, filter="linear", address="border")
-    angle = math.radians(degrees)
-    return filtered("rotate", source, picture.shape, math.cos(angle), math.sin(angle))
+    turn = cmath.rect(1, math.radians(degrees))
+    return filtered("rotate", source, picture.shape, turn=turn)
 
 
 def test_card() -> Image.Image:

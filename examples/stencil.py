@@ -8,11 +8,13 @@ import numpy as np
 import cudawrap as cw
 
 SOURCE = """
-extern "C" __global__ void relax(const float *before, float *after, int side) {
+#include <cuda/std/mdspan>
+template <class T> using Plate = cuda::std::mdspan<T, cuda::std::dextents<int, 2>>;
+
+__global__ void relax(Plate<const float> old, Plate<float> next) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-    int i = y * side + x;
-    if (x > 0 && y > 0 && x < side - 1 && y < side - 1)
-        after[i] = 0.25f * (before[i - 1] + before[i + 1] + before[i - side] + before[i + side]);
+    if (x > 0 && y > 0 && x < old.extent(1) - 1 && y < old.extent(0) - 1)
+        next(y, x) = 0.25f * (old(y, x - 1) + old(y, x + 1) + old(y - 1, x) + old(y + 1, x));
 }
 """
 SIDE, STEPS, ROUNDS = 256, 200, 20
@@ -33,8 +35,8 @@ def main() -> None:
 
     def advance() -> None:
         for _ in range(STEPS // 2):
-            step(plate, scratch, SIDE)
-            step(scratch, plate, SIDE)
+            step(plate, scratch)
+            step(scratch, plate)
 
     with cw.capture() as graph:
         advance()

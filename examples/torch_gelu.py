@@ -17,7 +17,7 @@ def elementwise(kernel: str, *inputs: torch.Tensor) -> torch.Tensor:
     dense = [tensor.detach().contiguous() for tensor in inputs]
     out = torch.empty_like(dense[0])
     with cw.Device(out.device.index), cw.Stream.wrap(torch.cuda.current_stream(out.device)):
-        KERNELS[kernel].forall(out.numel())(*dense, out, out.numel())
+        KERNELS[kernel].forall(out.numel())(*dense, out)
     return out
 
 

@@ -12,7 +12,7 @@ from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.cxx import identifiers, includes
 from cudawrap._compiler.cxx.program import CxxProgram
 from cudawrap._compiler.formats import ptx
-from cudawrap._compiler.interface import parameters, prototypes
+from cudawrap._compiler.interface import handles, parameters, prototypes
 from cudawrap._compiler.interface.parameters import Parameter
 from cudawrap._compiler.ir.program import IrProgram
 from cudawrap._compiler.linking.inputs import ready_made
@@ -66,6 +66,8 @@ class _Pipeline:
             for function in ptx.functions(unit.text)
         ]
         self.ptx_kernels = {each.name: each for _, each in self.declared if each.is_kernel}
+        texts = [program.source.data for program in self.cxx]
+        self.handles = handles.handle_names([*texts, *recipe.headers.values()])
         self.interfaces = [program.interface() for program in self.cxx]
         self.interfaces += self.ir.interfaces if self.ir else []
         self.logs = [program.log for program in (self.ir, *self.cxx) if program]
@@ -105,7 +107,8 @@ class _Pipeline:
         for program in self.cxx:
             types = program.types.get(symbol, ("", types))[1]
             names = names or program.parameter_names(_plain_name(demangled), len(sizes))
-        return tuple(known if types is None else parameters.from_cxx(types, names, known))
+        known = known if types is None else parameters.from_cxx(types, names, known)
+        return tuple(handles.marked(parameter, self.handles) for parameter in known)
 
     def _describe(
         self, data: bytes, text: str, cuda_version: tuple[int, ...], checks: tuple[Any, ...]

@@ -1,10 +1,11 @@
 // The driver called straight from C: the floor that the benchmark compares with.
 // Each function waits for the work that it queues, and gives 0 if all was well.
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "sys/driver.h"
 
-static CUfunction saxpy;
+static CUfunction saxpy, compound;
 static CUmemoryPool pool;
 static CUstream streams[2];
 static CUevent events[2];
@@ -57,6 +58,40 @@ int baseline_launch(CUdeviceptr x, CUdeviceptr y, size_t count) {
         if (launch(x, y, CU_STREAM_LEGACY))
             return -1;
     return CW_CALL(cuStreamSynchronize, CU_STREAM_LEGACY);
+}
+
+// Loads the kernel that the next two launch.
+int baseline_choose(const void *cubin, const char *name) {
+    CUmodule module = NULL;
+    return CW_CALL(cuModuleLoadData, &module, cubin) ||
+           CW_CALL(cuModuleGetFunction, &compound, module, name);
+}
+
+static int launch_compound(void **parameters, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (CW_CALL(cuLaunchKernel, compound, 1, 1, 1, 8, 4, 1, 0, CU_STREAM_LEGACY, parameters,
+                    NULL))
+            return -1;
+    return CW_CALL(cuStreamSynchronize, CU_STREAM_LEGACY);
+}
+
+int baseline_launch_mdspans(CUdeviceptr x, CUdeviceptr y, size_t count) {
+    struct {
+        CUdeviceptr data;
+        size_t extents[2];
+    } in = {x, {4, 8}}, out = {y, {4, 8}};
+    return launch_compound((void *[]){&in, &in, &out}, count);
+}
+
+int baseline_launch_struct(CUdeviceptr x, CUdeviceptr y, size_t count) {
+    struct {
+        CUdeviceptr x, y;
+        int width, height;
+        float scale, bias;
+        double time;
+        bool enabled;
+    } job = {x, y, 8, 4, 1.5F, 0.25F, 0.25, true};
+    return launch_compound((void *[]){&job}, count);
 }
 
 int baseline_alternate(CUdeviceptr x, CUdeviceptr y, size_t count) {

@@ -1,5 +1,6 @@
 """The host's cost of small calls: launching, allocating, and moving a few bytes."""
 
+import ctypes
 import functools
 import os
 
@@ -23,6 +24,23 @@ COUNT, ROUNDS = 1000, 100
 ONES, ZEROS = np.ones(32, np.float32), np.zeros(32, np.float32)
 # Each launch adds 2, and one round is for warming up.
 LAUNCHED = np.full(32, 2 * COUNT * (ROUNDS + 1), np.float32)
+
+
+# Each kernel adds 2, as saxpy does.
+COMPOUND = """
+#include <cuda/std/mdspan>
+template <class T> using Grid = cuda::std::mdspan<T, cuda::std::dextents<size_t, 2>>;
+struct Job { const float* x; float* y; int width, height; float scale, bias; double t; bool on; };
+
+extern "C" __global__ void mdspans(Grid<const float> a, Grid<const float> b, Grid<float> sum) {
+    unsigned x = threadIdx.x, y = threadIdx.y;
+    if (y < sum.extent(0) && x < sum.extent(1)) sum(y, x) += a(y, x) + b(y, x);
+}
+extern "C" __global__ void fields(Job job) {
+    int i = threadIdx.y * job.width + threadIdx.x;
+    if (job.on && threadIdx.y < job.height) job.y[i] += job.scale * job.x[i] + job.bias + job.t;
+}
+"""
 
 
 def microseconds(taken):
@@ -59,6 +77,37 @@ def plain():
     yield "checked launch, four arguments", beside_c(times), "≤ 1.10×"
     for name in sorted(times.keys() - {"C", "cudawrap"}):
         yield f"  the same, beside {name}", f"{times[name] / times['cudawrap']:.2f}× {name}", "> 1×"
+
+
+def compound_beside_c(module, name, in_c, arguments_for):
+    cubin, symbol = (ctypes.create_string_buffer(data) for data in (module.cubin, name.encode()))
+    from_c("choose", ctypes.addressof(cubin), ctypes.addressof(symbol))()
+    in_c, x, c_result = baseline(in_c)
+    y, launch = cw.to_device(ZEROS), module[name][1, (8, 4)]
+    arguments = arguments_for(x.reshape(4, 8), y.reshape(4, 8))
+    stream = cw.current_stream()
+
+    def ours():
+        for _ in range(COUNT):
+            launch(*arguments)
+        stream.synchronize()
+
+    times = interleaved_medians({"C": in_c, "cudawrap": ours}, ROUNDS)
+    check_equal(y.get(), LAUNCHED)
+    check_equal(c_result.get(), LAUNCHED)
+    return beside_c(times)
+
+
+def compound():
+    def job(x, y):
+        numbers = {"width": 8, "height": 4, "scale": 1.5, "bias": 0.25, "t": 0.25, "on": True}
+        return ({"x": x, "y": y, **numbers},)
+
+    module = cw.compile(COMPOUND)
+    spans = compound_beside_c(module, "mdspans", "launch_mdspans", lambda x, y: (x, x, y))
+    yield "launch with three 2-D mdspans", spans, "≤ 1.15×"
+    fields = compound_beside_c(module, "fields", "launch_struct", job)
+    yield "launch with a dict of eight fields", fields, "≤ 1.4×"
 
 
 def allocations():
@@ -129,6 +178,6 @@ def slices():
 
 def measure():
     # From its second stream on, cudawrap records an event with each piece of work.
-    with_one_stream = [*plain(), *allocations(), *round_trip("4 KiB up and down")]
+    with_one_stream = [*plain(), *compound(), *allocations(), *round_trip("4 KiB up and down")]
     with_several = [*alternating(), *slices(), *round_trip("4 KiB up and down, with other streams")]
     return with_one_stream + with_several

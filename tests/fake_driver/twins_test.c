@@ -1,4 +1,5 @@
-// Twins of the kernels in tests/support/kernels.cu. Each does the work of the whole grid.
+// Twins of the kernels in tests/support/kernels.cu and arguments.cu. Each does the work of the
+// whole grid.
 #include "kernel.h"
 
 #include <math.h>
@@ -39,12 +40,16 @@ static fake_progress spin(const fake_run *run) {
     return RAN;
 }
 
-static void saxpy(const fake_run *run) {
-    long long n = MIN(INT(3), threads_along(run, 0));
+static void saxpy_up_to(const fake_run *run, long long count) {
+    long long n = MIN(count, threads_along(run, 0));
     const float *x = READ(float, ADDRESS(1), n);
     float *y = WRITE(float, ADDRESS(2), n);
     for (long long i = 0; x && y && i < n; i++)
         y[i] = fmaf(FAKE_ARGUMENT(run, 0, float), x[i], y[i]);
+}
+
+static void saxpy(const fake_run *run) {
+    saxpy_up_to(run, INT(3));
 }
 
 static void fill(const fake_run *run) {
@@ -209,6 +214,75 @@ static void sample_2d(const fake_run *run) {
         out[i] = fake_texture_sample(run->stream, ADDRESS(0), xy[2 * i], xy[2 * i + 1]);
 }
 
+typedef struct {
+    CUdeviceptr data;
+    long long size;
+} span;
+
+typedef struct {
+    CUdeviceptr data;
+    int offset;
+    span out;
+} job;
+
+// The tutorial's.
+static void saxpy_of_spans(const fake_run *run) {
+    saxpy_up_to(run, FAKE_ARGUMENT(run, 2, span).size);
+}
+
+static void run_job(const fake_run *run) {
+    job given = FAKE_ARGUMENT(run, 0, job);
+    add_all(run, given.data, given.out.data, given.offset, given.out.size);
+}
+
+static void sum_rows(const fake_run *run) {
+    span sums = FAKE_ARGUMENT(run, 2, span);
+    const CUdeviceptr *rows = READ(CUdeviceptr, ADDRESS(0), INT(1));
+    int *out = WRITE(int, sums.data, sums.size);
+    for (long long i = 0; out && i < sums.size; i++)
+        out[i] = 0;
+    for (int row = 0; rows && out && row < INT(1); row++) {
+        const int *in = READ(int, rows[row], sums.size);
+        for (long long i = 0; in && i < sums.size; i++)
+            out[i] += in[i];
+    }
+}
+
+static void number_rows(const fake_run *run) {
+    const CUdeviceptr *rows = READ(CUdeviceptr, ADDRESS(0), INT(1));
+    for (int row = 0; rows && row < INT(1); row++)
+        add_all(run, rows[row], rows[row], row + 1, INT(2));
+}
+
+// Only layout_stride has the strides.
+typedef struct {
+    CUdeviceptr data;
+    int extents[2], strides[2];
+} grid;
+
+static void copy_grid(const fake_run *run, long long row_step, long long column_step) {
+    const grid *out = &FAKE_ARGUMENT(run, 1, grid);
+    const int *extents = FAKE_ARGUMENT(run, 0, grid).extents;
+    for (long long i = 0; i < extents[0]; i++)
+        for (long long j = 0; j < extents[1]; j++)
+            add_all(run, ADDRESS(0) + (CUdeviceptr)(4 * (i * row_step + j * column_step)),
+                    out->data + (CUdeviceptr)(4 * (i * out->strides[0] + j * out->strides[1])), 0,
+                    1);
+}
+
+static void copy_right(const fake_run *run) {
+    copy_grid(run, FAKE_ARGUMENT(run, 0, grid).extents[1], 1);
+}
+
+static void copy_left(const fake_run *run) {
+    copy_grid(run, 1, FAKE_ARGUMENT(run, 0, grid).extents[0]);
+}
+
+static void copy_stride(const fake_run *run) {
+    const int *strides = FAKE_ARGUMENT(run, 0, grid).strides;
+    copy_grid(run, strides[0], strides[1]);
+}
+
 const fake_twin fake_test_twins[] = {
     {"saxpy", {4, 8, 8, 4}, saxpy, NULL},
     {"fill", {8, 4, 8}, fill, NULL},
@@ -232,5 +306,12 @@ const fake_twin fake_test_twins[] = {
     {"fetch_1d", {8, 8, 4}, fetch_1d, NULL},
     {"fetch_1d_int", {8, 8, 4}, fetch_1d, NULL},
     {"sample_2d", {8, 8, 8, 4}, sample_2d, NULL},
+    {"saxpy", {4, sizeof(span), sizeof(span)}, saxpy_of_spans, NULL},
+    {"run_job", {sizeof(job)}, run_job, NULL},
+    {"sum_rows", {8, 4, sizeof(span)}, sum_rows, NULL},
+    {"number_rows", {8, 4, 4}, number_rows, NULL},
+    {"copy_right", {16, sizeof(grid)}, copy_right, NULL},
+    {"copy_left", {16, sizeof(grid)}, copy_left, NULL},
+    {"copy_stride", {sizeof(grid), sizeof(grid)}, copy_stride, NULL},
     {0},
 };

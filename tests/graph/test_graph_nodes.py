@@ -74,8 +74,6 @@ def test_a_kernel_node_explains_a_bad_size_at_once(kernels):
         graph.add_kernel(nothing.configure(1 << 20, 32, cooperative=True))
     with pytest.raises(TypeError, match="must be a Launch"):
         graph.add_kernel(nothing)
-    with pytest.raises(TypeError, match=r"can't take a NumPy array.*add_memcpy"):
-        graph.add_kernel(kernels["add"][1, N], np.zeros(N, np.int32), 1, N)
     assert graph.nodes == []
 
 

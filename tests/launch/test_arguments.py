@@ -89,9 +89,7 @@ def test_a_contradiction_raises_before_anything_is_launched(saxpy, change, error
     np.testing.assert_array_equal(y.get(), 1)
 
 
-def test_keywords_and_unconfigured_calls(saxpy):
-    with pytest.raises(TypeError, match="by position"):
-        saxpy[1, 32](2.0, *operands(), n=32)
+def test_an_unconfigured_call(saxpy):
     with pytest.raises(TypeError, match=r"saxpy\[grid, block\]"):
         saxpy(2.0, *operands(), 32)
 
@@ -222,15 +220,13 @@ def test_structs(kernels):
     fields = (-3, 2.5, (4, 5, 6))
     scalar = np.array(fields, RECORD)[()]
     swapped = np.array(fields, RECORD.newbyteorder(">"))[()]
-    for value in scalar, swapped, scalar.tobytes(), Record(*fields):
+    for value in scalar, swapped, scalar.tobytes(), Record(*fields), fields:
         out = cw.zeros(5)
         kernels["echo_struct"][1, 1](value, out)
         assert out.get().tolist() == [-3, 2.5, 4, 5, 6]
     packed = np.zeros((), [("tag", "i1"), ("weight", "f8"), ("counts", "i4", 3)])[()]
     with pytest.raises(TypeError, match=r"exactly 32 bytes.*has 21 bytes.*align=True"):
         kernels["echo_struct"][1, 1](packed, out)
-    with pytest.raises(TypeError, match="exactly 32 bytes"):
-        kernels["echo_struct"][1, 1](fields, out)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cudawrap._compiler.formats import ir_text, ptx
+from cudawrap._compiler.interface.spelling import shorten
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,7 +191,7 @@ def from_cxx(types: list[str], names: list[str], slots: list[Parameter]) -> list
         names = [""] * len(slots)
     refined = []
     for type_, name, slot in zip(types, names, slots, strict=True):
-        new = _from_cxx_type(name or slot.name, type_, slot)
+        new = _from_cxx_type(name or slot.name, shorten(type_), slot)
         if new._kind == "pointer" and (slot.size != 8 or slot._kind in ("float", "struct")):
             return slots
         if slot._kind == "pointer" and new._kind != "pointer":

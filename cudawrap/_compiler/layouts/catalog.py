@@ -19,7 +19,7 @@ from cudawrap._errors import CompileError, Error
 
 _MAX_ROUNDS = 4  # of questions; each can only uncover a span within a span's elements
 _NO_SOURCE = "it comes from PTX, bitcode or a cubin, which have no types"
-_SPAN = re.compile(r"cuda::std::\w+::(md)?span<")
+_SPAN = re.compile(r"cuda::std::(md)?span<")
 _HEADERS = {
     "::span<": "cuda/std/span",
     "::mdspan<": "cuda/std/mdspan",
@@ -37,7 +37,7 @@ def _in_source(spelled: str) -> str:
 
 def _is_library_span(spelled: str) -> bool:
     """Whether the toolkit's headers alone define it."""
-    words = re.findall(r"\b[^\W\d]\w*", re.sub(r"cuda::std::\w+::\w+", "", spelled))
+    words = re.findall(r"\b[^\W\d]\w*", re.sub(r"cuda::std::\w+", "", spelled))
     return bool(_SPAN.match(spelled)) and all(
         word in ("const", "signed", *SCALARS) or vector_named(word) for word in words
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cudawrap._compiler.interface.handles import HANDLES
 from cudawrap._compiler.layouts import spans
 from cudawrap._compiler.layouts.builtin import plain_type
 from cudawrap._compiler.layouts.debug_info import DebugInfo, Member, Node
@@ -18,7 +19,6 @@ from cudawrap._compiler.layouts.model import (
 
 _LETTERS = {2: "b", 4: "f", 5: "i", 6: "i", 7: "u", 8: "u", 16: "u"}  # by DW_ATE_ encoding
 _POINTERS = ("pointer", "reference", "rvalue_reference")
-_HANDLES = ("cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject", "CUsurfObject")
 
 
 def _base(node: Node, handle: str) -> Type:
@@ -72,7 +72,7 @@ class Reader:
         node = info.node(key)
         if node.tag == "base":
             names = (info.nodes[alias].name for alias in info.aliases(key))
-            return _base(node, next((name for name in names if name in _HANDLES), ""))
+            return _base(node, next((name for name in names if name in HANDLES), ""))
         if node.tag == "enumeration":
             return _enum(node)
         if node.tag in _POINTERS:

@@ -141,8 +141,7 @@ def _compare_numbers(type_: Type, wanted: list[_Run], dtype: np.dtype[Any]) -> V
     fit = _compare_codes(own, given) if own else Fit.WRONG
     element = split_axes(type_)[0]
     if not isinstance(element, Struct) or element.is_vector:
-        is_enum = isinstance(element, Scalar) and element.is_enum
-        return Verdict(Fit.DOUBTFUL if fit and is_enum and given[0] in "iu" else fit)
+        return Verdict(fit)
     if fit:
         return Verdict(Fit.DOUBTFUL)
     return Verdict(Fit.EXACT if dtype.itemsize == type_.size else Fit.ROWS)

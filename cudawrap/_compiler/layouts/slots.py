@@ -28,14 +28,14 @@ _ORDERS = ("flat", "right", "left", "stride")
 
 
 class SpanLayout(NamedTuple):
-    order: int
-    index_size: int
-    largest_index: int
-    axes: tuple[Axis, ...]
+    order: int = 0
+    index_size: int = 0
+    largest_index: int = 0
+    axes: tuple[Axis, ...] = ()
 
 
 class Slot(NamedTuple):
-    """src/py/arguments/layout.c reads these, by position."""
+    """src/py/arguments/parameter.c reads these, by position."""
 
     parameter: Parameter
     offset: int  # within the struct or span that it is a field of
@@ -47,7 +47,7 @@ class Slot(NamedTuple):
     advice: str = ""
     # Gives the verdict on a dtype or a ctypes class: for a pointer, on its element.
     judge: Callable[[Any], Verdict] | None = None
-    span: SpanLayout | None = None
+    span: SpanLayout = SpanLayout()
 
 
 def python_name(name: str) -> str:
@@ -78,7 +78,7 @@ def _judge_value(type_: Type, given: np.dtype[Any] | type) -> Verdict:
         if issubclass(given, ctypes.Union):
             return Verdict(Fit.EXACT)
         return matching.compare_value(type_, dtype)
-    return _with_advice(matching.compare_value(type_, given), type_)
+    return _with_advice(matching.compare_value(type_, given.newbyteorder("=")), type_)
 
 
 def _pointee_code(target: Type | None) -> str:
@@ -153,6 +153,7 @@ def slot_for(name: str, type_: Type, offset: int = 0) -> Slot:
         Parameter(name, type_.name, type_.size, "bytes"),
         offset,
         python_name(name),
+        takes=f"a NumPy record, a ctypes structure or bytes of exactly {type_.size} bytes",
         judge=functools.partial(_judge_value, type_),
     )
     match type_:
@@ -176,4 +177,4 @@ def slot_for(name: str, type_: Type, offset: int = 0) -> Slot:
             return base._replace(parameter=replace(base.parameter, _kind=kind))
         case Opaque(why=why):
             return base._replace(advice=f"It can't be given field by field, since {why}.")
-    return base._replace(advice=f"Pass a scalar of ml_dtypes. {matching.right_dtype(type_)}")
+    return base._replace(takes="a scalar of ml_dtypes", advice=matching.right_dtype(type_))

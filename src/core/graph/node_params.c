@@ -13,6 +13,7 @@ static void tear_down(cw_task *task) {
             cw_resource_unhold(resource);
         cw_resource_release(resource);
     }
+    free(params->copied);
     free(params);
 }
 

@@ -27,6 +27,13 @@ typedef struct {
 
 extern const cw_node_kind cw_empty_node_kind;
 
+// A kernel's operand in ordinary host memory. Both allocations are among the node's accesses.
+typedef struct {
+    cw_allocation *buffer, *device;
+    size_t buffer_offset, device_offset, bytes;
+    bool writes;
+} cw_copied_operand;
+
 // Never changes, so a graph's clones, parents and executables share it.
 typedef struct {
     atomic_size_t refs;
@@ -40,6 +47,8 @@ typedef struct {
     cw_geometry geometry;
     size_t bytes;
     const cw_allocation *source_buffer, *target_buffer; // among the accesses, or NULL
+    cw_copied_operand *copied;
+    size_t copied_count;
     size_t access_count;
     // Each resource is held. Without one, the span is the addresses of ordinary host memory.
     cw_access accesses[];
@@ -66,7 +75,7 @@ int cw_node_draft_init(cw_node_draft *draft, const cw_node_kind *kind, const cw_
 
 // These take NULL.
 static inline bool cw_node_params_have_host_copy(const cw_node_params *params) {
-    return params && (params->source_buffer || params->target_buffer);
+    return params && (params->source_buffer || params->target_buffer || params->copied);
 }
 static inline cw_node_params *cw_node_params_retain(cw_node_params *params) {
     if (params)

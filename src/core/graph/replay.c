@@ -5,11 +5,9 @@
 #include "core/graph/edges.h"
 #include "core/graph/host_copy_nodes.h"
 #include "core/graph/infer.h"
+#include "core/order/access_merge.h"
 #include "core/order/operation.h"
 #include "core/order/pending_transfer.h"
-
-// Beyond this many separate reads, or writes, of one allocation, the last spans the rest.
-#define MAX_SPANS 4
 
 static int switch_node(const cw_executable *executable, const cw_node *node, bool enabled) {
     CUgraphNode handle = NULL;
@@ -55,37 +53,13 @@ int cw_replay_instantiate(cw_graph *graph) {
     return status;
 }
 
-static int compare_accesses(const void *left, const void *right) {
-    const cw_access *a = left, *b = right;
-    if (a->resource != b->resource)
-        return (uintptr_t)a->resource > (uintptr_t)b->resource ? 1 : -1;
-    if (a->span.writes != b->span.writes)
-        return a->span.writes - b->span.writes;
-    return (a->span.begin > b->span.begin) - (a->span.begin < b->span.begin);
-}
-
 static void merge_accesses(cw_executable *executable) {
-    cw_access *accesses = CW_ITEMS(&executable->accesses, cw_access), *last = NULL;
-    size_t kept = 0, alike = 0;
-    if (executable->accesses.count)
-        qsort(accesses, executable->accesses.count, sizeof *accesses, compare_accesses);
+    cw_access *accesses = CW_ITEMS(&executable->accesses, cw_access);
+    size_t count = executable->accesses.count =
+        cw_accesses_merge(accesses, executable->accesses.count);
     executable->host_count = 0;
-    for (size_t i = 0; i < executable->accesses.count; i++) {
-        cw_access access = accesses[i];
-        if (access.span.begin == access.span.end)
-            continue;
-        if (!last || last->resource != access.resource || last->span.writes != access.span.writes)
-            alike = 0;
-        if (alike &&
-            (access.span.begin <= last->span.end || (access.resource && alike == MAX_SPANS))) {
-            last->span.end = CW_MAX(last->span.end, access.span.end);
-            continue;
-        }
-        *(last = &accesses[kept++]) = access;
-        alike++;
-        executable->host_count += !access.resource;
-    }
-    executable->accesses.count = kept;
+    while (executable->host_count < count && !accesses[executable->host_count].resource)
+        executable->host_count++;
 }
 
 static int gather_owners(const cw_graph *graph, cw_vector *owners) {

@@ -2,7 +2,11 @@
 
 #include "core/base/runtime.h"
 #include "core/launch/diagnose.h"
+#include "core/order/access_merge.h"
 #include "core/order/operation.h"
+
+// Past this many, as from a list of arrays, comparing each with each would show.
+#define MANY_OPERANDS 64
 
 // For a geometry with more than a grid and a block.
 CW_APART static int add_attributes(const cw_launch *launch, CUlaunchConfig *config) {
@@ -45,12 +49,19 @@ CW_COLD static int wait_and_blame(const cw_launch *launch, cw_stream *stream,
     return status;
 }
 
+CW_APART static void group_operands(cw_op *op, cw_access *accesses) {
+    op->access_count = cw_accesses_merge(accesses, op->access_count);
+    op->is_grouped = true;
+}
+
 int cw_launch_run(const cw_launch *launch, cw_stream *stream) {
     cw_op op = {.stream = stream,
                 .accesses = launch->accesses,
                 .access_count = cw_launch_add_module(launch),
                 .only_launches = true,
                 .wants_point = cw_runtime_waits_for_launches()};
+    if (op.access_count > MANY_OPERANDS)
+        group_operands(&op, launch->accesses);
     if (cw_op_begin(&op))
         return -1;
     cw_launch_relocate(launch);

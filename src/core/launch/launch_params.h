@@ -3,9 +3,12 @@
 
 #include "core/launch/function.h"
 
+// In a packed struct, an address may lie anywhere.
+typedef CUdeviceptr cw_packed_address __attribute__((aligned(1), may_alias));
+
 // A parameter that holds an offset into an allocation, and gets the address added when launched.
 typedef struct {
-    CUdeviceptr *value;
+    cw_packed_address *value;
     const cw_resource *resource;
 } cw_relocation;
 

@@ -1,12 +1,11 @@
-// Other libraries' GPU arrays as kernel arguments.
+// Other libraries' GPU arrays as arguments.
 #pragma once
 
-#include "py/arguments/arguments.h"
-#include "py/arguments/parameter.h"
+#include "py/arguments/place.h"
 
-// Imports the value for the length of the call, and lends the result. Gives 1 if it is no GPU
-// array.
-int cw_foreign_arguments_import(cw_arguments *arguments, const cw_parameter *parameter,
-                                PyObject *value, cw_py_array **array);
-// Makes the producers' streams wait for the launch.
-CW_APART int cw_foreign_arguments_hand_back(cw_arguments *arguments);
+int cw_foreign_argument(const cw_place *place, PyObject *value);
+
+// Gives CW_OTHER_KIND if the value is no GPU array. The arguments keep the Array.
+int cw_foreign_argument_import(const cw_place *place, PyObject *value, cw_py_array **array);
+// After the launch, makes their libraries' streams wait for it.
+int cw_foreign_arguments_hand_back(const cw_call *call);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "py/arguments/arguments.h"
-#include "py/arguments/signature.h"
 
-// Whether this succeeds or not, the arguments must be cleared.
-int cw_arguments_pack(cw_arguments *arguments, const cw_signature *signature, cw_py_stream *stream,
-                      PyObject *const *values, size_t count);
+// `declared` is what reads= and writes= gave, or NULL. Whether this succeeds or not, the arguments
+// must be cleared. For a graph they are never plain.
+int cw_arguments_pack(cw_arguments *arguments, cw_signature *signature, cw_py_stream *stream,
+                      PyObject *const *values, size_t count, PyObject *declared, bool for_graph);
 // Does what follows a successful launch.
 int cw_arguments_finish(cw_arguments *arguments);

@@ -1,32 +1,51 @@
 #include "py/arguments/parameter.h"
 
-#include "py/array/strided.h"
-#include "py/base/dtype.h"
+#define POOL_ALIGNMENT 256
+#define MAX_ANSWERS 64
 
 static const char *const kind_names[] = {
-    "signless", "signed", "unsigned",           "bool",    "float", "bfloat16",
-    "pointer",  "struct", "integer_or_pointer", "unknown",
+    "signless",
+    "signed",
+    "unsigned",
+    "bool",
+    "handle",
+    "float",
+    "bfloat16",
+    "pointer",
+    "span",
+    "struct",
+    "vector",
+    "pair",
+    "complex",
+    "array",
+    "text",
+    "bytes",
+    "integer_or_pointer",
+    "unknown",
 };
 
 static bool has_valid_size(const cw_parameter *parameter) {
     size_t size = parameter->size;
     switch (parameter->kind) {
+    case CW_PARAMETER_SIGNLESS:
+    case CW_PARAMETER_SIGNED:
+    case CW_PARAMETER_UNSIGNED:
+    case CW_PARAMETER_BOOL:
+        return size >= 1 && size <= 16;
     case CW_PARAMETER_FLOAT:
         return size == 2 || size == 4 || size == 8;
     case CW_PARAMETER_BFLOAT16:
         return size == 2;
+    case CW_PARAMETER_HANDLE:
     case CW_PARAMETER_POINTER:
     case CW_PARAMETER_INTEGER_OR_POINTER:
         return size == sizeof(CUdeviceptr);
-    case CW_PARAMETER_STRUCT:
-    case CW_PARAMETER_UNKNOWN:
-        return size <= INT16_MAX;
     default:
-        return size >= 1 && size <= 16;
+        return size <= INT16_MAX;
     }
 }
 
-static bool is_made_of_pointee(const cw_parameter *parameter, PyArray_Descr *dtype) {
+bool cw_parameter_points_to(const cw_parameter *parameter, PyArray_Descr *dtype) {
     char kind = dtype->kind;
     npy_intp size = PyDataType_ELSIZE(dtype);
     if (dtype->type_num >= NPY_USERDEF) {
@@ -50,108 +69,138 @@ static uint32_t list_number_types(const cw_parameter *parameter) {
     uint32_t types = 0;
     for (int type = 0; parameter->kind == CW_PARAMETER_POINTER && type <= NPY_HALF; type++) {
         PyArray_Descr *dtype = PyTypeNum_ISNUMBER(type) ? PyArray_DescrFromType(type) : NULL;
-        if (dtype && (!parameter->pointee || is_made_of_pointee(parameter, dtype)))
+        if (dtype && (parameter->pointee ? cw_parameter_points_to(parameter, dtype)
+                                         : !parameter->has_layout))
             types |= 1U << type;
         Py_XDECREF(dtype);
     }
     return types;
 }
 
-static int read_fields(cw_parameter *parameter, PyObject *fields, PyObject *kernel_name,
-                       Py_ssize_t index) {
+static int read_fields(cw_parameter *parameter, PyObject *fields) {
     PyObject *name = NULL, *type = NULL;
     const char *kind = NULL, *pointee = NULL;
-    Py_ssize_t size = 0;
-    int readonly = 0;
-    if (!PyArg_ParseTuple(fields, "UUnssp", &name, &type, &size, &kind, &pointee, &readonly))
+    Py_ssize_t size = 0, alignment = 0;
+    int readonly = 0, has_layout = 0;
+    if (!PyArg_ParseTuple(fields, "UUnsspnp", &name, &type, &size, &kind, &pointee, &readonly,
+                          &alignment, &has_layout))
         return -1;
-    *parameter = (cw_parameter){.size = (size_t)size, .pointee = *pointee, .readonly = readonly};
+    *parameter = (cw_parameter){
+        .size = (size_t)size, .pointee = *pointee, .readonly = readonly, .has_layout = has_layout};
     parameter->pointee_size = *pointee ? (int)strtol(pointee + 1, NULL, 10) : 0;
+    alignment = CW_MAX(CW_MAX(alignment, parameter->pointee_size), 1);
+    parameter->alignment_mask = (size_t)CW_MIN(alignment, POOL_ALIGNMENT) - 1;
     while (parameter->kind < CW_PARAMETER_UNKNOWN && strcmp(kind, kind_names[parameter->kind]) != 0)
         parameter->kind++;
     if (!has_valid_size(parameter)) {
-        PyErr_Format(PyExc_ValueError, "%U: the parameter %U can't be a %s of %zd bytes",
-                     kernel_name, name, kind, size);
+        PyErr_Format(PyExc_ValueError, "the parameter %U can't be a %s of %zd bytes", name, kind,
+                     size);
         return -1;
     }
     parameter->number_types = list_number_types(parameter);
-    parameter->label =
-        PyUnicode_FromFormat("%U: parameter %zd (%U %U)", kernel_name, index + 1, type, name);
-    return parameter->label ? 0 : -1;
+    parameter->name = Py_NewRef(name);
+    PyUnicode_InternInPlace(&parameter->name);
+    parameter->type = Py_NewRef(type);
+    return 0;
 }
 
-int cw_parameter_init(cw_parameter *parameter, PyObject *record, PyObject *kernel_name,
-                      Py_ssize_t index) {
-    PyObject *getter = cw_py_call("operator", "attrgetter", "(ssssss)", "name", "type", "size",
-                                  "_kind", "_pointee", "_readonly");
+int cw_parameter_init(cw_parameter *parameter, PyObject *record) {
+    PyObject *getter = cw_py_call("operator", "attrgetter", "(ssssssss)", "name", "type", "size",
+                                  "_kind", "_pointee", "_readonly", "_alignment", "_has_layout");
     PyObject *fields = getter ? PyObject_CallOneArg(getter, record) : NULL;
-    int status = fields ? read_fields(parameter, fields, kernel_name, index) : -1;
+    int status = fields ? read_fields(parameter, fields) : -1;
     Py_XDECREF(fields);
     Py_XDECREF(getter);
     return status;
 }
 
-static PyObject *describe(PyObject *value) {
-    if (Py_IS_TYPE(value, &cw_py_strided_type))
-        value = (PyObject *)((cw_py_strided *)value)->array;
-    if (cw_py_is_array(value))
-        return PyUnicode_FromFormat("an array of %S", ((cw_py_array *)value)->dtype);
-    if (PyArray_Check(value))
-        return PyUnicode_FromFormat("a NumPy array of %S", PyArray_DESCR((PyArrayObject *)value));
-    if (value == Py_None)
-        return PyUnicode_FromString("None");
-    if (PyBytes_Check(value))
-        return PyUnicode_FromFormat("%zd bytes", PyBytes_GET_SIZE(value));
-    if (PyLong_Check(value) || PyFloat_Check(value) || PyComplex_Check(value) ||
-        PyArray_IsScalar(value, Generic)) {
-        PyObject *text = PyUnicode_FromFormat("the %s %.60S", Py_TYPE(value)->tp_name, value);
-        // An int may have too many digits to print.
-        if (text || !PyErr_ExceptionMatches(PyExc_ValueError))
-            return text;
-        PyErr_Clear();
+void cw_parameter_clear(cw_parameter *parameter) {
+    Py_DECREF(parameter->name);
+    Py_DECREF(parameter->type);
+    cw_parameter_detail *detail = parameter->detail;
+    if (!detail)
+        return;
+    for (size_t i = 0; i < detail->part_count; i++)
+        cw_parameter_clear(&detail->parts[i]);
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(detail->fitting); i++)
+        Py_XDECREF(detail->fitting[i]);
+    Py_XDECREF(detail->verdicts);
+    Py_XDECREF(detail->field_names);
+    Py_DECREF(detail->slot);
+    PyMem_Free(detail->parts);
+    PyMem_Free(detail);
+}
+
+static int read_axes(cw_parameter_detail *detail, PyObject *axes) {
+    for (int i = 0; i < detail->rank; i++) {
+        cw_span_axis *axis = &detail->axes[i];
+        if (!PyArg_ParseTuple(PyTuple_GET_ITEM(axes, i), "LLL", &axis->static_extent,
+                              &axis->extent_offset, &axis->stride_offset))
+            return -1;
     }
-    return PyUnicode_FromFormat("an object of type %s", Py_TYPE(value)->tp_name);
+    return 0;
 }
 
-int cw_parameter_refuse(const cw_parameter *parameter, PyObject *error, const char *takes,
-                        PyObject *value, const char *advice) {
-    PyErr_Clear();
-    PyObject *got = describe(value);
-    if (got)
-        PyErr_Format(error, "%U takes %s, but got %U.%s%s", parameter->label, takes, got,
-                     advice ? " " : "", advice ? advice : "");
-    Py_XDECREF(got);
-    return -1;
+// On failure there is nothing to clear.
+static int read_slot(cw_parameter *parameter, PyObject *slot) {
+    PyObject *record = NULL, *parts = NULL, *axes = NULL;
+    Py_ssize_t offset = 0, length = 0;
+    int order = 0;
+    cw_parameter_detail read = {0};
+    if (!PyArg_ParseTuple(slot, "OnUO!nssO(iiLO!)", &record, &offset, &read.alias, &PyTuple_Type,
+                          &parts, &length, &read.takes, &read.advice, &read.judge, &order,
+                          &read.index_size, &read.largest_index, &PyTuple_Type, &axes) ||
+        cw_parameter_init(parameter, record))
+        return -1;
+    parameter->offset = (size_t)offset;
+    read.length = (size_t)length;
+    read.order = (cw_span_order)order;
+    read.rank = (int)PyTuple_GET_SIZE(axes);
+    cw_parameter_detail *detail = parameter->detail =
+        PyMem_Malloc(sizeof *detail + (size_t)read.rank * sizeof(cw_span_axis));
+    size_t count = (size_t)PyTuple_GET_SIZE(parts);
+    if (detail) {
+        *detail = read;
+        detail->slot = Py_NewRef(slot);
+        detail->parts = PyMem_Calloc(count, sizeof(cw_parameter));
+    }
+    int status =
+        detail && detail->parts ? read_axes(detail, axes) : cw_py_check(CW_FAIL_NO_MEMORY());
+    for (size_t i = 0; status == 0 && i < count; i++) {
+        status = read_slot(&detail->parts[i], PyTuple_GET_ITEM(parts, i));
+        detail->part_count += status == 0;
+    }
+    if (status)
+        cw_parameter_clear(parameter);
+    return status;
 }
 
-static int contradicts(const cw_leaf *leaf, void *parameter) {
-    return !is_made_of_pointee(parameter, leaf->dtype);
-}
-
-static void name_pointee(const cw_parameter *parameter, char *text, size_t size) {
-    int bits = 8 * parameter->pointee_size;
-    if (parameter->pointee == 'b')
-        PyOS_snprintf(text, size, "an array of bool");
-    else if (parameter->pointee == 'n')
-        PyOS_snprintf(text, size, "an array of int%d or uint%d", bits, bits);
-    else
-        PyOS_snprintf(text, size, "an array of %s%d",
-                      parameter->pointee == 'f'   ? "float"
-                      : parameter->pointee == 'B' ? "bfloat"
-                      : parameter->pointee == 'u' ? "uint"
-                                                  : "int",
-                      bits);
-}
-
-int cw_parameter_check_dtype(const cw_parameter *parameter, PyArray_Descr *dtype, PyObject *value) {
-    if (!parameter->pointee || is_made_of_pointee(parameter, dtype))
+int cw_parameter_refine(cw_parameter *parameter, PyObject *slot) {
+    cw_parameter refined;
+    if (read_slot(&refined, slot))
+        return -1;
+    // Another thread may have been first, and be using what it read.
+    if (parameter->detail) {
+        cw_parameter_clear(&refined);
         return 0;
-    int verdict = cw_py_dtype_visit(dtype, contradicts, (void *)parameter);
-    if (verdict != 1)
-        return verdict;
-    char takes[64];
-    name_pointee(parameter, takes, sizeof takes);
-    return cw_parameter_refuse(parameter, PyExc_TypeError, takes, value,
-                               "Convert it on the way up, with to_device(x, dtype), or "
-                               "reinterpret its bytes with .view(dtype).");
+    }
+    refined.offset = parameter->offset;
+    cw_parameter_clear(parameter);
+    *parameter = refined;
+    return 0;
+}
+
+PyObject *cw_parameter_ask(const cw_parameter *parameter, PyObject **answers, PyObject *key,
+                           PyObject *(*ask)(const cw_parameter *, PyObject *)) {
+    if (!*answers && !(*answers = PyDict_New()))
+        return NULL;
+    PyObject *answer = PyDict_GetItemWithError(*answers, key);
+    if (answer || PyErr_Occurred())
+        return Py_XNewRef(answer);
+    if (PyDict_GET_SIZE(*answers) >= MAX_ANSWERS)
+        PyDict_Clear(*answers);
+    answer = ask(parameter, key);
+    if (answer && PyDict_SetItem(*answers, key, answer))
+        Py_CLEAR(answer);
+    return answer;
 }

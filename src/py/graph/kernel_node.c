@@ -1,8 +1,9 @@
 #include "py/graph/kernel_node.h"
 
-#include "core/graph/kernel_node.h"
+#include "core/graph/host_operands.h"
 #include "core/interop/foreign_sync.h"
-#include "py/arguments/packing.h"
+#include "py/arguments/binding.h"
+#include "py/arguments/host_argument.h"
 #include "py/device/scope.h"
 #include "py/graph/graph_add.h"
 #include "py/launch/launch.h"
@@ -29,42 +30,69 @@ static int build_kernel(cw_py_node_draft *draft) {
         return -1;
     cw_arguments *arguments = &draft->arguments;
     draft->is_packed = true;
-    int status = cw_arguments_pack(arguments, &launch->kernel->signature, stream,
-                                   &PyTuple_GET_ITEM(values, 0), (size_t)PyTuple_GET_SIZE(values));
+    int status = cw_py_launch_pack(launch, arguments, stream, &PyTuple_GET_ITEM(values, 0),
+                                   (size_t)PyTuple_GET_SIZE(values), true);
     // In a capture the import has seen to that.
     if (status == 0 && !stream->recorder)
-        status = note_imports(arguments->kept, stream->stream);
+        status = note_imports(arguments->call.kept, stream->stream);
     Py_DECREF(stream);
-    if (status == 0 && arguments->host_arrays) {
-        PyErr_Format(PyExc_TypeError,
-                     "in a graph, %U can't take a NumPy array, since that would need copies "
-                     "around it; pass a device array, and copy with add_memcpy",
-                     launch->kernel->name);
-        status = -1;
-    }
-    draft->extra = Py_XNewRef(arguments->kept);
-    return status || cw_py_launch_prepare(launch, draft->context, &arguments->launch)
-               ? -1
-               : CW_RUN(cw_node_draft_kernel(&draft->core, &arguments->launch));
+    draft->extra = Py_XNewRef(arguments->call.kept);
+    cw_vector hosts = {0};
+    status = status || cw_py_launch_prepare(launch, draft->context, &arguments->launch) ||
+             cw_host_arguments_list(&arguments->call, &hosts) ||
+             CW_RUN(cw_node_draft_kernel_with_copies(&draft->core, &arguments->launch, hosts.items,
+                                                     hosts.count));
+    free(hosts.items);
+    // An update packs them anew, and by then the caller may have changed a dict or a list.
+    PyObject *copies = status ? NULL : cw_binding_copy(&launch->kernel->signature, values);
+    status = copies ? PyDict_SetItemString(draft->params, "args", copies) : -1;
+    Py_XDECREF(copies);
+    return status;
+}
+
+// Gives a tuple of the arguments, those in `named` among them.
+static PyObject *order_arguments(PyObject *launch, PyObject *args, PyObject *named) {
+    PyObject *values = PyTuple_GetSlice(args, 1, PY_SSIZE_T_MAX);
+    if (!values || !PyDict_GET_SIZE(named) || !Py_IS_TYPE(launch, &cw_py_launch_type))
+        return values;
+    PyObject *names = PySequence_Tuple(named), *all = names ? PyDict_Values(named) : NULL;
+    PyObject *ordered = NULL;
+    if (all && PyList_SetSlice(all, 0, 0, values) == 0)
+        ordered = cw_binding_order(&((cw_py_launch *)launch)->kernel->signature,
+                                   PySequence_Fast_ITEMS(all), (size_t)PyList_GET_SIZE(all), names);
+    Py_XDECREF(all);
+    Py_XDECREF(names);
+    Py_DECREF(values);
+    return ordered;
+}
+
+// Removes the keyword, and gives its value, which the caller's dict still holds; or NULL.
+static PyObject *take(PyObject *named, const char *name) {
+    PyObject *value = PyDict_GetItemString(named, name);
+    return value && PyDict_DelItemString(named, name) == 0 ? value : NULL;
 }
 
 static PyObject *add_kernel(cw_py_graph *self, PyObject *args, PyObject *kwargs) {
-    PyObject *launch = NULL, *after = NULL, *head = PyTuple_GetSlice(args, 0, 1);
-    int parsed =
-        head && PyArg_ParseTupleAndKeywords(head, kwargs, "O|$O:add_kernel",
-                                            (char *[]){"launch", "after", NULL}, &launch, &after);
-    Py_XDECREF(head);
-    if (!parsed)
+    PyObject *named = kwargs ? PyDict_Copy(kwargs) : PyDict_New(), *values = NULL;
+    if (!named)
         return NULL;
-    PyObject *values = PyTuple_GetSlice(args, 1, PY_SSIZE_T_MAX);
+    PyObject *after = take(named, "after");
+    PyObject *launch = PyTuple_GET_SIZE(args) ? PyTuple_GET_ITEM(args, 0) : take(named, "launch");
+    if (launch)
+        values = order_arguments(launch, args, named);
+    else
+        PyErr_SetString(PyExc_TypeError, "add_kernel() missing required argument 'launch' (pos 1)");
+    Py_DECREF(named);
+    if (!values)
+        return NULL;
     return cw_py_graph_add(self, &cw_py_kernel_builder,
                            Py_BuildValue("{sOsN}", "launch", launch, "args", values), after);
 }
 
 const cw_py_node_builder cw_py_kernel_builder = {
     .method = {"add_kernel", CW_METHOD(add_kernel), CW_KEYWORDS,
-               "add_kernel($self, /, launch, *args, after=None)\n--\n\n"
-               "Add a node that does launch(*args), with the same checks. The Launch's stream is "
-               "not used."},
+               "add_kernel($self, /, launch, *args, after=None, **kwargs)\n--\n\n"
+               "Add a node that does launch(*args, **kwargs), with the same checks.\n"
+               "A NumPy array is copied at each replay. The Launch's stream is not used."},
     .build = build_kernel,
 };

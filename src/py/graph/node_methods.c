@@ -1,4 +1,6 @@
 #include "py/graph/node_methods.h"
+#include "py/arguments/binding.h"
+#include "py/launch/launch.h"
 
 #include "core/base/runtime.h"
 #include "core/graph/edges.h"
@@ -68,8 +70,14 @@ static PyObject *get_params(cw_py_node *self, void *Py_UNUSED(closure)) {
     return read_params(self, &builder);
 }
 
-static int replace_argument(PyObject *values, PyObject *key, PyObject *value) {
-    Py_ssize_t count = PyList_GET_SIZE(values), index = PyNumber_AsSsize_t(key, PyExc_IndexError);
+static Py_ssize_t find_argument(PyObject *launch, PyObject *old, PyObject *key) {
+    if (PyUnicode_Check(key) && Py_IS_TYPE(launch, &cw_py_launch_type))
+        return cw_binding_find(&((cw_py_launch *)launch)->kernel->signature, old, key);
+    return PyNumber_AsSsize_t(key, PyExc_IndexError);
+}
+
+static int replace_argument(PyObject *values, Py_ssize_t index, PyObject *value) {
+    Py_ssize_t count = PyList_GET_SIZE(values);
     if (index == -1 && PyErr_Occurred())
         return -1;
     if (index >= -count && index < count)
@@ -79,19 +87,20 @@ static int replace_argument(PyObject *values, PyObject *key, PyObject *value) {
     return -1;
 }
 
-// All of a kernel's arguments, from all of them or from a dict of some by position.
-static PyObject *merge_arguments(PyObject *old, PyObject *given) {
+// All of a kernel's arguments, from all of them or from a dict of some by position or by name.
+static PyObject *merge_arguments(PyObject *launch, PyObject *old, PyObject *given) {
     if (PyTuple_Check(given) || PyList_Check(given))
         return PySequence_Tuple(given);
     if (!PyDict_Check(given))
         return PyErr_Format(PyExc_TypeError,
                             "args must be a tuple of all the arguments, or a dict of some by "
-                            "position, not %s",
+                            "position or by name, not %s",
                             Py_TYPE(given)->tp_name);
     PyObject *changes = PyDict_Items(given), *values = changes ? PySequence_List(old) : NULL;
     for (Py_ssize_t i = 0; values && i < PyList_GET_SIZE(changes); i++) {
         PyObject *change = PyList_GET_ITEM(changes, i);
-        if (replace_argument(values, PyTuple_GET_ITEM(change, 0), PyTuple_GET_ITEM(change, 1)))
+        Py_ssize_t index = find_argument(launch, old, PyTuple_GET_ITEM(change, 0));
+        if (replace_argument(values, index, PyTuple_GET_ITEM(change, 1)))
             Py_CLEAR(values);
     }
     if (values)
@@ -102,6 +111,9 @@ static PyObject *merge_arguments(PyObject *old, PyObject *given) {
 
 static int apply_changes(PyObject *params, PyObject *changes) {
     PyObject *name = NULL, *value = NULL;
+    PyObject *launch = changes ? PyDict_GetItemString(changes, "launch") : NULL;
+    if (!launch)
+        launch = PyDict_GetItemString(params, "launch");
     for (Py_ssize_t next = 0; changes && PyDict_Next(changes, &next, &name, &value);) {
         PyObject *old = PyDict_GetItem(params, name);
         if (!old) {
@@ -113,7 +125,7 @@ static int apply_changes(PyObject *params, PyObject *changes) {
             return -1;
         }
         bool is_arguments = PyUnicode_CompareWithASCIIString(name, "args") == 0;
-        PyObject *new = is_arguments ? merge_arguments(old, value) : Py_NewRef(value);
+        PyObject *new = is_arguments ? merge_arguments(launch, old, value) : Py_NewRef(value);
         int status = new ? PyDict_SetItem(params, name, new) : -1;
         Py_XDECREF(new);
         if (status)

@@ -55,11 +55,12 @@ static PyObject *refuse_call(cw_py_kernel *self, PyObject *Py_UNUSED(args),
 static PyMethodDef methods[] = {
     {"configure", CW_METHOD(cw_py_kernel_configure), CW_KEYWORDS,
      "configure($self, /, grid, block, *, shared=0, stream=None, cluster=None, "
-     "cooperative=False)\n--\n\n"
+     "cooperative=False, reads=(), writes=())\n--\n\n"
      "A reusable Launch. grid, block and cluster are each an integer or up to three; grid and\n"
-     "cluster count blocks. shared is the bytes of dynamic shared memory."},
+     "cluster count blocks. shared is the bytes of dynamic shared memory. reads and writes\n"
+     "are arrays that the kernel reaches by raw address."},
     {"forall", CW_METHOD(cw_py_kernel_forall), CW_KEYWORDS,
-     "forall($self, /, n, *, block=None, shared=0, stream=None)\n--\n\n"
+     "forall($self, /, n, *, block=None, shared=0, stream=None, reads=(), writes=())\n--\n\n"
      "A Launch with at least n, or (x, y, z), threads, in blocks sized by occupancy.\n"
      "It rounds up to whole blocks, so the kernel must check its index."},
     {"occupancy", CW_METHOD(occupancy), CW_KEYWORDS,

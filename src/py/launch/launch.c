@@ -1,7 +1,10 @@
 #include "py/launch/launch.h"
 
+#include <structmember.h>
+
 #include "core/launch/launch.h"
-#include "py/arguments/packing.h"
+#include "py/arguments/binding.h"
+#include "py/arguments/declared_operands.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
 
@@ -111,14 +114,22 @@ CW_APART static PyObject *record(cw_py_launch *self, cw_py_stream *stream, PyObj
                         Py_BuildValue("{sOsN}", "launch", self, "args", tuple));
 }
 
+CW_APART static PyObject *call_with_keywords(cw_py_launch *self, PyObject *const *values,
+                                             size_t unnamed, PyObject *names) {
+    size_t count = unnamed + (size_t)PyTuple_GET_SIZE(names);
+    PyObject *ordered = cw_binding_order(&self->kernel->signature, values, count, names);
+    PyObject *result =
+        ordered ? self->call((PyObject *)self, &PyTuple_GET_ITEM(ordered, 0), count, NULL) : NULL;
+    Py_XDECREF(ordered);
+    return result;
+}
+
 CW_FLAT static PyObject *call(PyObject *callable, PyObject *const *values, size_t flagged_count,
                               PyObject *keywords) {
     cw_py_launch *self = (cw_py_launch *)callable;
     if (keywords && PyTuple_GET_SIZE(keywords))
-        return PyErr_Format(PyExc_TypeError,
-                            "%U takes its arguments by position; the stream goes to configure() or "
-                            "forall()",
-                            self->kernel->name);
+        return call_with_keywords(self, values, (size_t)PyVectorcall_NARGS(flagged_count),
+                                  keywords);
     cw_py_stream *stream = cw_py_pick_stream((PyObject *)self->stream, NULL);
     if (!stream)
         return NULL;
@@ -129,8 +140,8 @@ CW_FLAT static PyObject *call(PyObject *callable, PyObject *const *values, size_
     }
     cw_arguments arguments;
     cw_launch *launch = &arguments.launch;
-    int status = cw_arguments_pack(&arguments, &self->kernel->signature, stream, values,
-                                   (size_t)PyVectorcall_NARGS(flagged_count)) ||
+    int status = cw_py_launch_pack(self, &arguments, stream, values,
+                                   (size_t)PyVectorcall_NARGS(flagged_count), false) ||
                  cw_py_launch_prepare(self, stream->stream->context, launch);
     if (status == 0 && launch->geometry.grid[0])
         status = CW_RUN(cw_launch_run(launch, stream->stream)) || cw_arguments_finish(&arguments);
@@ -177,32 +188,38 @@ PyObject *cw_py_kernel_subscript(cw_py_kernel *kernel, PyObject *key) {
 
 PyObject *cw_py_kernel_configure(cw_py_kernel *kernel, PyObject *args, PyObject *kwargs) {
     PyObject *grid = NULL, *block = NULL, *shared = NULL, *stream = NULL, *cluster = NULL;
+    PyObject *reads = NULL, *writes = NULL;
     int cooperative = 0;
-    if (!PyArg_ParseTupleAndKeywords(
-            args, kwargs, "OO|$OOOp:configure",
-            (char *[]){"grid", "block", "shared", "stream", "cluster", "cooperative", NULL}, &grid,
-            &block, &shared, &stream, &cluster, &cooperative))
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "OO|$OOOpOO:configure",
+                                     (char *[]){"grid", "block", "shared", "stream", "cluster",
+                                                "cooperative", "reads", "writes", NULL},
+                                     &grid, &block, &shared, &stream, &cluster, &cooperative,
+                                     &reads, &writes))
         return NULL;
     cw_py_launch *self = create_sized(kernel, grid, block, stream, shared);
     if (self)
         self->geometry.cooperative = cooperative;
-    if (self && cw_py_is_given(cluster) &&
-        cw_py_parse_sides(cluster, "cluster", self->geometry.cluster))
+    if (self && (cw_declared_operands_parse(reads, writes, &self->declared) ||
+                 (cw_py_is_given(cluster) &&
+                  cw_py_parse_sides(cluster, "cluster", self->geometry.cluster))))
         Py_CLEAR(self);
     return (PyObject *)self;
 }
 
 PyObject *cw_py_kernel_forall(cw_py_kernel *kernel, PyObject *args, PyObject *kwargs) {
     PyObject *threads = NULL, *block = NULL, *shared = NULL, *stream = NULL;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|$OOO:forall",
-                                     (char *[]){"n", "block", "shared", "stream", NULL}, &threads,
-                                     &block, &shared, &stream))
+    PyObject *reads = NULL, *writes = NULL;
+    if (!PyArg_ParseTupleAndKeywords(
+            args, kwargs, "O|$OOOOO:forall",
+            (char *[]){"n", "block", "shared", "stream", "reads", "writes", NULL}, &threads, &block,
+            &shared, &stream, &reads, &writes))
         return NULL;
     cw_py_launch *self = create(kernel, stream, shared);
     if (self)
         self->covers = true;
     if (self &&
         (parse_counts(threads, "forall", 0, LLONG_MAX, self->threads) ||
+         cw_declared_operands_parse(reads, writes, &self->declared) ||
          (cw_py_is_given(block) && cw_py_parse_sides(block, "block", self->geometry.block))))
         Py_CLEAR(self);
     return (PyObject *)self;
@@ -211,6 +228,7 @@ PyObject *cw_py_kernel_forall(cw_py_kernel *kernel, PyObject *args, PyObject *kw
 static int traverse(cw_py_launch *self, visitproc visit, void *arg) {
     Py_VISIT(self->kernel);
     Py_VISIT(self->stream);
+    Py_VISIT(self->declared);
     return 0;
 }
 
@@ -218,6 +236,7 @@ static void dealloc(cw_py_launch *self) {
     PyObject_GC_UnTrack(self);
     Py_DECREF(self->kernel);
     Py_XDECREF(self->stream);
+    Py_XDECREF(self->declared);
     PyObject_GC_Del(self);
 }
 
@@ -231,6 +250,46 @@ static PyObject *repr(cw_py_launch *self) {
                                 grid[0], grid[1], grid[2], block[0], block[1], block[2]);
 }
 
+static PyObject *get_sides(cw_py_launch *self, void *is_block) {
+    cw_launch launch = {.geometry = self->geometry};
+    if (self->covers) {
+        cw_py_stream *stream = cw_py_pick_stream((PyObject *)self->stream, NULL);
+        int status = stream ? cw_py_launch_prepare(self, stream->stream->context, &launch) : -1;
+        Py_XDECREF(stream);
+        if (status)
+            return NULL;
+    }
+    const unsigned *sides = is_block ? launch.geometry.block : launch.geometry.grid;
+    return Py_BuildValue("(III)", sides[0], sides[1], sides[2]);
+}
+
+// As a property, __signature__ would be taken for the class's own too.
+static PyObject *get_attribute(cw_py_launch *self, PyObject *name) {
+    if (PyUnicode_CompareWithASCIIString(name, "__signature__") == 0)
+        return cw_py_call("cudawrap._parameters", "signature", "(O)", self->kernel);
+    return PyObject_GenericGetAttr((PyObject *)self, name);
+}
+
+static PyObject *get_doc(cw_py_launch *self, void *Py_UNUSED(closure)) {
+    return cw_py_call("cudawrap._parameters", "documentation", "(O)", self->kernel);
+}
+
+static PyGetSetDef properties[] = {
+    {"grid", (getter)get_sides, NULL,
+     "The blocks along x, y and z. For forall, those of a call now; zeros if it has no work.",
+     NULL},
+    {"block", (getter)get_sides, NULL, "The threads of a block along x, y and z.", "block"},
+    {"__doc__", (getter)get_doc, NULL, NULL, NULL},
+    {NULL},
+};
+
+static PyMemberDef members[] = {
+    {"kernel", T_OBJECT, offsetof(cw_py_launch, kernel), READONLY, "The Kernel that it launches."},
+    {"shared", T_UINT, offsetof(cw_py_launch, geometry.shared), READONLY,
+     "The bytes of dynamic shared memory for each block."},
+    {NULL},
+};
+
 PyTypeObject cw_py_launch_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Launch",
@@ -243,4 +302,7 @@ PyTypeObject cw_py_launch_type = {
     .tp_traverse = (traverseproc)traverse,
     .tp_dealloc = (destructor)dealloc,
     .tp_repr = (reprfunc)repr,
+    .tp_getattro = (getattrofunc)get_attribute,
+    .tp_getset = properties,
+    .tp_members = members,
 };

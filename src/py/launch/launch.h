@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/launch/launch_params.h"
+#include "py/arguments/packing.h"
 #include "py/device/stream.h"
 #include "py/launch/kernel.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     vectorcallfunc call;
     cw_py_kernel *kernel;
     cw_py_stream *stream; // NULL for the one that is current at each call
+    PyObject *declared;   // from reads= and writes=, or NULL
     cw_geometry geometry;
     // From forall: the grid is still to be fitted to `threads`, and maybe the block to the device.
     bool covers;
@@ -18,6 +20,12 @@ typedef struct {
 
 extern PyTypeObject cw_py_launch_type;
 
+static inline int cw_py_launch_pack(cw_py_launch *self, cw_arguments *arguments,
+                                    cw_py_stream *stream, PyObject *const *values, size_t count,
+                                    bool for_graph) {
+    return cw_arguments_pack(arguments, &self->kernel->signature, stream, values, count,
+                             self->declared, for_graph);
+}
 // Fills in the function, name and geometry for a context. A grid of 0 means there is no work.
 int cw_py_launch_prepare(cw_py_launch *self, cw_context *context, cw_launch *launch);
 

@@ -1,19 +1,25 @@
-// Arguments that are passed by value: numbers and structs.
+// Integers and floats as arguments.
 #pragma once
 
 #include <float.h>
 #include <math.h>
 
-#include "py/arguments/parameter.h"
+#include "py/arguments/place.h"
+
+// It is the only kind for a parameter that is a number, but for a texture's handle.
+int cw_number_argument(const cw_place *place, PyObject *value);
+
+bool cw_number_argument_is_real(PyObject *value);
 
 // Packs a Python float or int that plainly fits, and declines all else.
-static inline bool cw_value_pack_plain(const cw_parameter *parameter, PyObject *value, void *slot) {
+static inline bool cw_number_argument_pack_plain(const cw_parameter *parameter, PyObject *value,
+                                                 void *slot) {
     if (PyFloat_CheckExact(value) && parameter->kind == CW_PARAMETER_FLOAT) {
         double real = PyFloat_AS_DOUBLE(value);
         if (parameter->size == sizeof(double))
-            *(double *)slot = real;
+            memcpy(slot, &real, sizeof(double));
         else if (parameter->size == sizeof(float) && fabs(real) <= FLT_MAX)
-            *(float *)slot = (float)real;
+            memcpy(slot, &(float){(float)real}, sizeof(float));
         else
             return false;
         return true;
@@ -24,11 +30,8 @@ static inline bool cw_value_pack_plain(const cw_parameter *parameter, PyObject *
     int overflow = 0;
     long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
     if (parameter->size == 4)
-        *(int32_t *)slot = (int32_t)number;
+        memcpy(slot, &number, 4);
     else
-        *(int64_t *)slot = number;
+        memcpy(slot, &number, 8);
     return number >= 0 && number <= INT32_MAX;
 }
-
-// Writes the parameter's bytes to `slot`, or raises. Not for pointers.
-int cw_value_pack(const cw_parameter *parameter, PyObject *value, void *slot);
