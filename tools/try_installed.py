@@ -24,7 +24,21 @@ CXX = """
 __global__ void k(float *p) {
     p[cooperative_groups::this_grid().thread_rank()] = cuda::std::exp(float(__half(*p)));
 }"""
-SOURCES = {"IR": IR, "IR with opaque pointers": IR.replace("float*", "ptr"), "C++": CXX}
+PROGRAM = """
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <curand_kernel.h>
+#include <iostream>
+#include <thrust/complex.h>
+__global__ void k(float *p) { *p = thrust::exp(thrust::complex<float>(*p, 0)).real(); }
+int main() { std::cout << M_PI; }"""
+SOURCES = {
+    "IR": IR,
+    "IR with opaque pointers": IR.replace("float*", "ptr"),
+    "C++": CXX,
+    "a whole C++ program": PROGRAM,
+}
+HEADERS = Path("_compiler/cxx/headers")
 
 
 def main() -> None:
@@ -41,7 +55,9 @@ def main() -> None:
     for part, (path, _) in places.items():
         if not Path(path).resolve().is_relative_to(Path(sys.prefix).resolve()):
             sys.exit(f"{part} came from outside the environment: {path}")
-    for name in "py.typed", "_core.pyi":
+    checkout = Path(__file__).parents[1] / "cudawrap"
+    headers = [path.relative_to(checkout) for path in (checkout / HEADERS).rglob("*.*")]
+    for name in "py.typed", "_core.pyi", *map(str, headers):
         if not (resources.files(cw) / name).is_file():
             sys.exit(f"{name} was not installed")
     print("NVRTC", ".".join(map(str, places["nvrtc"].version)))

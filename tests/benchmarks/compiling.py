@@ -1,4 +1,4 @@
-"""Times compiling saxpy. It needs no GPU: `python tests/benchmarks/compiling.py`."""
+"""Times compiling IR and C++. It needs no GPU: `python tests/benchmarks/compiling.py`."""
 
 import os
 import statistics
@@ -23,6 +23,10 @@ start = time.perf_counter()
 cudawrap.compile(text, arch=90)["saxpy"]
 print(time.perf_counter() - start)
 """
+KERNEL = 'extern "C" __global__ void k{0}(float *p, int n) {{ p[n] = {0}; }}\n'
+LAUNCHER = "void run{0}(float *p) {{ k{0}<<<1, 1>>>(p, 0); std::cout << {0}; }}\n"
+CELL = """#include <cuda/std/mdspan>
+__global__ void fill(cuda::std::mdspan<float, cuda::std::dextents<int, 2>> a) {{ a(0, 1) = {}; }}"""
 
 
 def first_compile_ms() -> float:
@@ -62,6 +66,32 @@ def median_ms(*works: Callable[[], bytes]) -> list[float]:
     return list(map(statistics.median, times))
 
 
+def caller_seconds(count: int, template: str, start: str = "") -> float:
+    """What a module of so many kernels costs this process; the compilers run in another."""
+    text = start + "".join(map(template.format, range(count)))
+    before = time.process_time()
+    module = cw.compile(text, arch=90, cache=False)
+    taken = time.process_time() - before
+    assert len(module.kernels) == count
+    return taken
+
+
+def growth(work: str, template: str, start: str = "") -> tuple[str, str, str]:
+    _, small, large = (caller_seconds(count, template, start) for count in (1, 200, 2000))
+    result = f"{small:.2f} s and {large:.2f} s, {large / small:.0f}× as much"
+    return f"{work} of 200 and 2,000 kernels, in the caller", result, "about 10×"
+
+
+def edited_cell() -> tuple[str, str, str]:
+    times = []
+    for value in range(6):
+        start = time.perf_counter()
+        cw.compile(CELL.format(value), arch=90, cache=False)["fill"]
+        times.append(time.perf_counter() - start)
+    result = f"{statistics.median(times[1:]):.2f} s, after {times[0]:.2f} s for the first"
+    return "an edited cell that includes `<cuda/std/mdspan>`", result, "≤ 0.35 s"
+
+
 def measure() -> list[tuple[str, str, str]]:
     """Rows of (work, result, target)."""
     text = SAXPY.read_text()
@@ -79,9 +109,12 @@ def measure() -> list[tuple[str, str, str]]:
         ("first compile in a new process", f"{first:.0f} ms", "≤ 300 ms"),
         ("later compile", later, "≤ direct + 15 ms"),
         ("cache hit", f"{hit:.2f} ms", "≤ 2 ms"),
+        edited_cell(),
+        growth("a C++ module", KERNEL),
+        growth("a whole program", KERNEL + LAUNCHER, "#include <iostream>\n"),
     ]
 
 
 if __name__ == "__main__":
     for row in measure():
-        print("{:32} {:44} {}".format(*row))
+        print("{:56} {:44} {}".format(*row))

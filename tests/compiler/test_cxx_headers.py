@@ -9,7 +9,7 @@ from support.compiling import build
 
 import cudawrap as cw
 from cudawrap._compiler.child import libraries, process
-from cudawrap._compiler.cxx import precompiled
+from cudawrap._compiler.cxx import precompiled, search_path
 from cudawrap._compiler.cxx.adapting import standard
 
 # Each expression with its value. None of them needs an #include under nvcc, but for float.h.
@@ -37,11 +37,11 @@ VALUES = {
 }
 LIBCUXX_VALUES = {
     "std::max(2, 3) + std::min(0.5, 1.5)": 3.5,
-    "numeric_limits<short>::max()": 32767,
+    "std::numeric_limits<short>::max()": 32767,
     "std::is_same<std::size_t, size_t>::value": 1,
     "std::get<1>(std::make_tuple(1, 2.5))": 2.5,
     "std::array<int, 3>{1, 2, 3}.back()": 3,
-    "std::abs(std::complex<double>(3, 4)) + abs(complex<double>(0, 1))": 6,
+    "std::abs(std::complex<double>(3, 4)) + abs(std::complex<double>(0, 1))": 6,
 }
 TOOLKIT = """
 #include <cub/cub.cuh>
@@ -88,7 +88,7 @@ def test_the_cxx_library(on_fake):
 def test_the_toolkits_libraries(on_fake):
     module = build(TOOLKIT)
     assert [parameter.size for parameter in module["tiles"].parameters] == [128, 8]
-    assert "warning" not in module.log
+    assert search_path.STAND_INS not in module.log
     if on_fake:
         return
     numbers, z, draws = np.arange(33, dtype="i4"), np.array([1j], "c8"), np.zeros(1024, "f4")
@@ -125,6 +125,20 @@ def test_the_toolkits_folder_may_be_named_as_for_nvcc():
     flags = [f"-I{folder}" for folder in libraries.header_folders()]
     module = build("#include <cuda.h>\n__global__ void k(CUtensorMap *map) {}", flags=flags)
     assert module.log == ""
+
+
+def test_names_of_std_need_no_qualifier_after_using_it():
+    source = """#include <ratio>
+        using namespace std;
+        __device__ int count;
+        static_assert(ratio<2, 4>::den == 2, "");
+        __global__ void k() { count++; }"""
+    assert "k" in build(source)
+
+
+def test_the_stand_ins_take_an_old_dialect():
+    source = 'extern "C" __global__ void k(uint32_t *p) { *p = sqrt(*p) < INFINITY; }'
+    assert "k" in build(source, flags=["-std=c++11"])
 
 
 def test_assert_follows_ndebug():

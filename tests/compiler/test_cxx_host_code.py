@@ -8,6 +8,7 @@ from support.compiling import build
 
 import cudawrap as cw
 
+STDIO = "#include <stdio.h>\n"
 MAIN = "\nint main() { return 0; }\n"
 PROGRAM = """#include <iostream>
 #include <cufft.h>
@@ -120,6 +121,7 @@ def test_errors_show_the_users_own_lines(program):
         ("dim3 block(4, 4);", "block.x", "host variable block"),
         ("int pick(); const int n = pick();", "n", "constant n"),
         ("struct A { std::string s; }; struct B { A a; };", "sizeof(B)", 'no member "string"'),
+        ("struct A { std::vector<int> v; };", "sizeof(A)", '"std::vector" is undefined'),
         ("__host__ __device__ int f() { exit(1); }", "f()", '"exit" is undefined'),
         ("#include <mpi.h>", "sizeof(MPI_Comm)", "<mpi.h>"),
         (
@@ -143,7 +145,7 @@ def test_device_code_that_needs_host_code_is_an_error(host, use, expected):
     [
         "__host__ __device__ void f() { exit(1); }\nconstexpr int n = 4;",
         "void log(int); __host__ __device__ void f() { log(1); }\nenum { m = 3, n };",
-        "struct p { std::string name; };\ntypedef struct { char c[4]; } four, *to_four;"
+        "struct p { std::vector<int> v; };\ntypedef struct { char c[4]; } four, *to_four;"
         "const int n = sizeof(four);",
         "#define PASTE(a, b) a##b\nconst int size_x = 4;\n#define n PASTE(size_, x)",
         "#define SIZE(T, v) template <> struct S<T> { enum { n = v }; int f() { return 0; } };\n"
@@ -162,7 +164,7 @@ def test_device_code_that_needs_host_code_is_an_error(host, use, expected):
 )
 def test_host_code_in_many_forms(code):
     kernel = '\n__global__ void k(int *p) { static_assert(n == 4, ""); *p = n; }'
-    assert "k" in build(code + kernel + MAIN)
+    assert "k" in build(STDIO + code + kernel + MAIN)
 
 
 def test_a_condition_on_a_header_that_was_set_aside_is_not_guessed():

@@ -18,6 +18,7 @@ _NO_TEMPLATE = re.compile(r'is not a template|has no (\w+ )*member|name followed
 _NEEDS_THE_HOST = re.compile(
     f"{_NO_TEMPLATE.pattern}|is undefined|must be a namespace name|not a class or struct name"
     "|dynamic initialization|exception|is not a type name|must have a constant value|typeid"
+    "|qualified name is not allowed|incomplete type"
 )
 
 

@@ -71,6 +71,9 @@ class Report:
                 and not (mark := line[column : column + 1]).isascii()
             ):
                 message += f": U+{ord(mark):04X} {unicodedata.name(mark, '(not UTF-8)')}"
+            if message == "qualified name is not allowed":  # said of a field's unknown template
+                name = re.match(r"[\w:]*", line[column:])
+                message = f'type "{name and name[0]}" is undefined' if "<" in line else message
             doubt = self._rewriting.guard.guarded.get((file, diagnostic.line))
             if doubt and message == "division by zero":
                 headers = self._headers(doubt[1])
@@ -115,7 +118,9 @@ class Report:
     def _is_ours(self, warning: Diagnostic) -> bool:
         """Whether it may be setting host code aside that left something unused or undefined."""
         if not (place := self.place_of(warning)):
-            return STAND_INS in warning.message  # libcu++ defines INFINITY again
+            return (
+                STAND_INS in warning.file + warning.message
+            )  # libcu++ defines many of our macros again
         if self._fates is None:
             return False
         around = list(place[0].declarations_at(place[1]))
@@ -210,6 +215,8 @@ def _label(declaration: Declaration) -> str:
     tokens, parameters = declaration.tokens, declaration.head.parameters or 0
     if tokens[parameters - 2] == "##":
         return "".join(tokens.words[parameters - 3 : parameters])
+    if "~" in declaration.outer_words:
+        return f"~{declaration.names[0]}"
     is_member = declaration.head.name and declaration.scope
     names = declaration.names[: None if declaration.kind is Kind.HOST_VARIABLE else 1]
     return f"{declaration.scope}::{names[0]}" if is_member else ", ".join(names)

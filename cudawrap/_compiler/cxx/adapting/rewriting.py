@@ -123,6 +123,8 @@ class Rewriting:
 
 def _place_of_annotation(function: Declaration) -> int:
     tokens, index = function.tokens, function.head.specifiers
+    if "constexpr" in function.outer_words:
+        return function.head.outer[function.outer_words.index("constexpr")]
     while tokens[index] == "[" or tokens[index + 1].startswith('"'):
         index = tokens.after(index) if tokens[index] == "[" else index + 2
     if tokens[index] == "requires" and tokens[index + 1] == "(":

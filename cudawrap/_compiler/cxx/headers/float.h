@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cuda/std/cfloat>
-
-// An older libcu++ has none of these under NVRTC.
-#ifndef FLT_TRUE_MIN
+#ifndef FLT_TRUE_MIN // a recent libcu++ has them all
 #define FLT_RADIX 2
 #define FLT_EVAL_METHOD 0
 

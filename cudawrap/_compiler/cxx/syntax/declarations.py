@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 
-from cudawrap._compiler.cxx.syntax.heads import ATTRIBUTES, CLASS_KEYS, Head, read_head
+from cudawrap._compiler.cxx.syntax.heads import (
+    ATTRIBUTES,
+    CLASS_KEYS,
+    Head,
+    after_angles,
+    read_head,
+)
 from cudawrap._compiler.cxx.syntax.macros import Macros
 from cudawrap._compiler.cxx.syntax.tokens import MAX_DEPTH, Tokens, is_name, too_deep
 
@@ -91,7 +97,8 @@ class Reader:
             elif tokens[index] in ("public", "protected", "private") and tokens[index + 1] == ":":
                 index += 2
             elif brace := _namespace_brace(tokens, index):
-                name = tokens[brace - 1] if is_name(tokens[brace - 1]) else scope
+                name = tokens[brace - 1]
+                name = name if is_name(name) and name != "namespace" else scope
                 inner = range(brace + 1, min(tokens.closing.get(brace, end), end))
                 yield from self._scope(tokens, inner, name, False, depth + 1)
                 index = inner.stop + 1
@@ -263,13 +270,16 @@ def _holds_kernel(found: Declaration) -> bool:
 
 
 def _declarators(tokens: Tokens, index: int, end: int) -> list[str]:
-    """The names in `int a, *b = 0, (*c)(int), d[2];`. Template arguments may add some more."""
-    names, in_initializer = [], False
+    """The names in `int a, *b = 0, (*c)(int), d[2];`."""
+    names, in_initializer, angles_fit = [], False, True
     while index < end:
         word, following = tokens[index], tokens[index + 1]
         in_initializer = word == "=" or (in_initializer and word != ",")
         if in_initializer or word in ATTRIBUTES:
             pass
+        elif word == "<" and angles_fit:
+            past = after_angles(tokens, index, end)
+            index, angles_fit = (past or index + 1) - 1, past is not None
         elif word == "(" and ({following, tokens[index + 2]} & {"*", "&"}):
             inside = tokens.words[index : tokens.after(index)]
             names += [name for name in inside if is_name(name)][-1:]
