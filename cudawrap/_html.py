@@ -8,6 +8,7 @@ from cudawrap import _core
 # Without these classes a notebook typesets whatever stands between two dollar signs.
 NO_MATH = "tex2jax_ignore mathjax_ignore"
 _CELL = "text-align:left;padding:2px 10px"
+_LONGEST_FIGURE = 12  # letters; a number stays on one line with its unit
 
 
 def size_text(count: int) -> str:
@@ -17,9 +18,10 @@ def size_text(count: int) -> str:
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def line(tag: str, cells: Sequence[object], style: str = "") -> str:
-        inner = "".join(
-            f'<{tag} style="{_CELL}{style}">{escape(str(cell))}</{tag}>' for cell in cells
-        )
+        inner = ""
+        for text in map(str, cells):
+            unbroken = ";white-space:nowrap" * (len(text) <= _LONGEST_FIGURE)
+            inner += f'<{tag} style="{_CELL}{style}{unbroken}">{escape(text)}</{tag}>'
         return f"<tr>{inner}</tr>"
 
     body = "".join(line("td", row, ";font-family:monospace") for row in rows)
