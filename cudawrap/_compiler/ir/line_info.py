@@ -92,7 +92,8 @@ def add_line_info(text: str, source: Source) -> str:
     if '"Debug Info Version"' not in text:
         metadata += [
             f"!llvm.module.flags = !{{{flag}}}",
-            f'{flag} = !{{i32 2, !"Debug Info Version", i32 3}}',
+            # 4 is "override": NVRTC and clang give this flag behaviours that conflict.
+            f'{flag} = !{{i32 4, !"Debug Info Version", i32 3}}',
         ]
     pieces: list[str] = []
     copied, line = 0, 1
