@@ -82,7 +82,8 @@ def test_errors_are_those_of_a_compile_without_lines(name):
 
 
 def test_ir_is_optimised_together_with_cxx():
-    caller = 'extern "C" __device__ float triple(float); __global__ void k(float *p) { *p = triple(*p); }'
+    caller = 'extern "C" __device__ float triple(float);'
+    caller += "__global__ void k(float *p) { *p = triple(*p); }"
     module = build(caller, case("link_helper"), lto=True, lineinfo=True)
     assert "call" not in module.ptx
     assert lines_of(module, "mul.f32") == [6]
