@@ -56,7 +56,7 @@ from cudawrap._errors import (
 
 if _typing.TYPE_CHECKING:
     from cudawrap import memory, nvvm
-    from cudawrap._attributes import ComputeMode, DeviceAttribute
+    from cudawrap._attributes import ComputeMode, DeviceAttribute, Limit
     from cudawrap._kernel import Kernel
     from cudawrap._module import Module, compile
     from cudawrap._node_type import NodeType
@@ -82,6 +82,7 @@ __all__ = [
     "KernelError",
     "KernelIndexError",
     "Launch",
+    "Limit",
     "MemoryType",
     "Mirror",
     "Module",
@@ -130,6 +131,7 @@ _LAZY = {
     "CPU": "_unified",
     "ComputeMode": "_attributes",
     "DeviceAttribute": "_attributes",
+    "Limit": "_attributes",
     "Kernel": "_kernel",
     "MemoryType": "_unified",
     "Module": "_module",

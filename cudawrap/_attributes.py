@@ -13,6 +13,20 @@ class ComputeMode(IntEnum):
     EXCLUSIVE_PROCESS = 3
 
 
+class Limit(IntEnum):
+    """What `Device.set_limit` changes. Sizes are in bytes, and the stack's is for each thread."""
+
+    __module__ = "cudawrap"
+
+    STACK_SIZE = 0
+    PRINTF_FIFO_SIZE = 1
+    MALLOC_HEAP_SIZE = 2
+    DEV_RUNTIME_SYNC_DEPTH = 3
+    DEV_RUNTIME_PENDING_LAUNCH_COUNT = 4
+    MAX_L2_FETCH_GRANULARITY = 5
+    PERSISTING_L2_CACHE_SIZE = 6
+
+
 class DeviceAttribute(IntEnum):
     """What `Device.attribute` can read. A driver knows those of its own CUDA version."""
 

@@ -76,6 +76,7 @@ class Kernel(_core.Kernel, CopiedAsItself):
 def make_kernel(
     image: Image, library: _core.Library, symbol: str, name: str, declared: tuple[Parameter, ...]
 ) -> Kernel:
-    kernel = _core.Kernel.__new__(Kernel, library, name, symbol, declared)
+    may_recurse = symbol in image.build.unbounded_stack
+    kernel = _core.Kernel.__new__(Kernel, library, name, symbol, declared, may_recurse)
     kernel._origin = image, library, symbol
     return kernel

@@ -58,12 +58,19 @@ def choose_driver(environment):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "threads: uses threads, so also runs under ThreadSanitizer")
+    config.addinivalue_line("markers", "whole_device: needs the GPU to itself, so not under xdist")
     cache = tempfile.TemporaryDirectory(prefix="cudawrap-cache-")
     environment = pytest.MonkeyPatch()
     config.add_cleanup(cache.cleanup)
     config.add_cleanup(environment.undo)
     environment.setenv("CUDAWRAP_CACHE_DIR", cache.name)
     config.stash[DRIVER] = choose_driver(environment)
+
+
+def pytest_runtest_setup(item):
+    is_shared = hasattr(item.config, "workerinput") and not item.config.stash[DRIVER].fake
+    if is_shared and item.get_closest_marker("whole_device"):
+        pytest.skip("needs the GPU to itself: run it with -n 0")
 
 
 def pytest_report_header(config):

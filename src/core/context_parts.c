@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 #include "core/launch/builtin.h"
+#include "core/memory/driver_room.h"
 #include "core/memory/pool.h"
 #include "core/memory/quarantine.h"
-#include "core/memory/spill.h"
+#include "core/order/printing.h"
 #include "core/order/stream_list.h"
 #include "core/staging/double_buffer.h"
 #include "core/staging/small_transfer.h"
@@ -35,7 +36,8 @@ static int build(cw_context *context) {
     cw_entry entry;
     if (cw_context_enter(context, &entry))
         return -1;
-    int status = cw_pool_init(context);
+    // Spilling can then do without new streams and events.
+    int status = cw_pool_init(context) || cw_buffer_stream_create(&own->buffer_streams[0]) ? -1 : 0;
     cw_context_leave(&entry);
     return status;
 }
@@ -53,15 +55,16 @@ static void destroy(cw_context *context) {
         cw_builtins_destroy(&own->builtins);
         for (int i = 0; i < CW_DOUBLE_BUFFERS; i++)
             cw_buffer_stream_destroy(&own->buffer_streams[i]);
+        cw_printing_end(context);
+        cw_pace_destroy(&own->legacy.pace);
         cw_point_cache_destroy(&own->point_cache);
         cw_context_leave(&entry);
     }
     cw_outcome_release(own->legacy.failed_transfer);
-    free(own->small_buffers.scratch);
     free(own);
 }
 
 void cw_context_parts_install(void) {
-    static const cw_context_builder builder = {build, destroy, cw_spill_for_driver};
+    static const cw_context_builder builder = {build, destroy, cw_driver_room_make};
     cw_context_set_builder(&builder);
 }

@@ -60,7 +60,7 @@ static PyObject *get_priority(PyObject *Py_UNUSED(self), void *Py_UNUSED(closure
 }
 
 static PyObject *free_now(cw_py_array *self, PyObject *Py_UNUSED(ignored)) {
-    return cw_py_none_unless(CW_RUN(cw_allocation_free(self->view.allocation)));
+    return cw_py_none_unless(CW_RUN(cw_allocations_free(&self->view.allocation, 1)));
 }
 
 static PyObject *repr(cw_py_array *self) {

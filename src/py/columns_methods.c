@@ -39,22 +39,16 @@ static PyObject *readonly(cw_py_columns *self, PyObject *args) {
     return cw_py_columns_new(collect(self, "readonly", args, NULL), self->dtype, self->layout.ndim);
 }
 
-// The leaves that will refuse are asked first, so that a refusal frees nothing.
 static PyObject *free_now(cw_py_columns *self, PyObject *Py_UNUSED(ignored)) {
-    if (cw_py_check(cw_runtime_check()))
-        return NULL;
-    for (int pass = 0; pass < 2; pass++) {
-        for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(self->leaves); i++) {
-            cw_py_array *leaf = cw_py_columns_leaf(self, i);
-            if (pass == 0 && !CW_WITHOUT_GIL(cw_allocation_is_claimed(leaf->view.allocation)))
-                continue;
-            PyObject *result = PyObject_CallMethod((PyObject *)leaf, "free", NULL);
-            if (!result)
-                return NULL;
-            Py_DECREF(result);
-        }
-    }
-    Py_RETURN_NONE;
+    Py_ssize_t count = PyTuple_GET_SIZE(self->leaves);
+    cw_allocation **allocations = PyMem_New(cw_allocation *, count);
+    if (!allocations)
+        return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < count; i++)
+        allocations[i] = cw_py_columns_leaf(self, i)->view.allocation;
+    int status = CW_RUN(cw_allocations_free(allocations, (size_t)count));
+    PyMem_Free((void *)allocations);
+    return cw_py_none_unless(status);
 }
 
 static PyObject *to_numpy(PyObject *self, PyObject *args, PyObject *kwargs) {

@@ -1,6 +1,7 @@
 // cudawrap._core. CUDA's state belongs to the process, so the types are static, and there is one
 // interpreter.
 #define CW_DEFINES_NUMPY_API
+#include <stddef.h>
 
 #include "core/context_parts.h"
 #include "py/array/borrow.h"
@@ -28,6 +29,7 @@
 #include "py/graph/graph_methods.h"
 #include "py/graph/node_methods.h"
 #include "py/hooks.h"
+#include "py/interop/import_owner.h"
 #include "py/interop/imports.h"
 #include "py/interop/pointer.h"
 #include "py/launch/kernel_methods.h"
@@ -38,7 +40,7 @@ static PyTypeObject *const types[] = {
     &cw_py_device_type,  &cw_py_event_type,      &cw_py_kernel_type,   &cw_py_launch_type,
     &cw_py_library_type, &cw_py_mirror_type,     &cw_py_pinned_type,   &cw_py_stream_type,
     &cw_py_strided_type, &cw_py_texture_type,    &cw_py_transfer_type, &cw_py_capture_type,
-    &cw_py_graph_type,   &cw_py_graph_exec_type, &cw_py_node_type,
+    &cw_py_graph_type,   &cw_py_graph_exec_type, &cw_py_node_type,     &cw_py_import_owner_type,
 };
 
 static PyMethodDef *const functions[] = {

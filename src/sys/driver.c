@@ -1,6 +1,7 @@
 #include "sys/driver.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 cw_driver_table cw_cu;
 static int version;
 static const char *path;
+static _Atomic(char *) stack_suspect;
 
 int cw_driver_version(void) {
     return version;
@@ -121,8 +123,15 @@ const char *cw_driver_error_name(int code) {
 bool cw_driver_is_fatal(int code) {
     return code == CUDA_ERROR_ILLEGAL_ADDRESS || code == CUDA_ERROR_LAUNCH_TIMEOUT ||
            code == CUDA_ERROR_ASSERT || code == CUDA_ERROR_ECC_UNCORRECTABLE ||
-           code == CUDA_ERROR_EXTERNAL_DEVICE ||
+           code == CUDA_ERROR_EXTERNAL_DEVICE || code == CUDA_ERROR_CONTAINED ||
+           code == CUDA_ERROR_TENSOR_MEMORY_LEAK || code == CUDA_ERROR_MPS_CLIENT_TERMINATED ||
            (code >= CUDA_ERROR_HARDWARE_STACK_ERROR && code <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+void cw_driver_suspect_stack(const char *kernel) {
+    char *none = NULL, *copy = stack_suspect ? NULL : strdup(kernel);
+    if (copy && !atomic_compare_exchange_strong(&stack_suspect, &none, copy))
+        free(copy);
 }
 
 void cw_driver_set_error(CUresult result, const char *function) {
@@ -139,4 +148,9 @@ void cw_driver_set_error(CUresult result, const char *function) {
         cw_error_append(" A kernel has faulted, maybe in an earlier call, and CUDA is lost for "
                         "this process: restart it. Run with CUDAWRAP_SYNC=1 to wait after each "
                         "launch and have the kernel named.");
+    if (cw_driver_is_fatal((int)result) && result != CUDA_ERROR_ASSERT && stack_suspect)
+        cw_error_append(" A stack may have overflowed: %.200s has been launched, and the assembler "
+                        "could not bound its stack, since it recurses or calls through a pointer. "
+                        "Give each thread more with device.set_limit(Limit.STACK_SIZE, bytes).",
+                        stack_suspect);
 }

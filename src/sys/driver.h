@@ -27,6 +27,8 @@ const char *cw_driver_path(void);
 const char *cw_driver_error_name(int code);
 // Whether this result ends CUDA for the process.
 bool cw_driver_is_fatal(int code);
+// Has later faults name this kernel, whose need of stack is not known. The first is kept.
+void cw_driver_suspect_stack(const char *kernel);
 CW_COLD void cw_driver_set_error(CUresult result, const char *function);
 
 static inline int cw_driver_check(CUresult result, const char *function) {
@@ -38,3 +40,7 @@ static inline int cw_driver_check(CUresult result, const char *function) {
 
 // Calls the driver, and evaluates to 0, or to -1 with the failure set.
 #define CW_CALL(name, ...) cw_driver_check(cw_cu.name(__VA_ARGS__), #name)
+// The same for a function that gives a handle in its first argument. A failure leaves 0 there, not
+// the driver's garbage.
+#define CW_CREATE(name, handle, ...)                                                               \
+    (cw_driver_check(cw_cu.name(handle, __VA_ARGS__), #name) ? (*(handle) = 0, -1) : 0)

@@ -25,6 +25,9 @@
     X(cuMemPoolTrimTo, 11020)                                                                      \
     X(cuMemAllocFromPoolAsync, 11020)                                                              \
     X(cuMemFreeAsync, 11020)                                                                       \
+    X(cuMemAlloc, 3020)                                                                            \
+    X(cuMemHostAlloc, 2020)                                                                        \
+    X(cuMemFreeHost, 2000)                                                                         \
     X(cuMemFree, 3020)                                                                             \
     X(cuMemHostRegister, 6050)                                                                     \
     X(cuMemHostUnregister, 4000)                                                                   \
@@ -113,6 +116,8 @@
     X(cuDeviceCanAccessPeer, 4000, "copies between devices")                                       \
     X(cuMemPoolSetAccess, 11020, "copies between devices")                                         \
     X(cuMemcpyPeerAsync, 4000, "copies between devices")                                           \
+    X(cuCtxGetLimit, 3010, "Device.limit()")                                                       \
+    X(cuCtxSetLimit, 3010, "Device.set_limit()")                                                   \
     X(cuEventElapsedTime, 2000, "timing")                                                          \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, "occupancy")                              \
     X(cuOccupancyMaxPotentialBlockSize, 6050, "occupancy")                                         \

@@ -14,6 +14,7 @@ void cw_error_set(cw_error_kind kind, const char *format, ...) {
     last.kind = kind;
     last.code = 0;
     last.function = "";
+    last.is_final = false;
     va_list values;
     va_start(values, format);
     (void)vsnprintf(last.message, sizeof last.message, format, values);

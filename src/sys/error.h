@@ -1,6 +1,8 @@
 // Failures below Python. A function that fails returns -1 or NULL and leaves the cause here.
 #pragma once
 
+#include <stdbool.h>
+
 #include "sys/inlining.h"
 
 typedef enum {
@@ -19,6 +21,7 @@ typedef struct {
     cw_error_kind kind;
     int code;             // the driver's result, or 0
     const char *function; // the driver function that gave it, or ""
+    bool is_final;        // for a lack of device memory: all has been done to make room
     char message[1000];
 } cw_error;
 

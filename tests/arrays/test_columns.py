@@ -306,3 +306,13 @@ def test_in_a_capture(kernels):
     source[0] = (3, 30)
     graph.launch()
     assert columns.get().tolist() == [(3, 36), (2, 24)]
+
+
+def test_free_frees_no_leaf_if_a_later_one_refuses():
+    columns = cw.Columns.empty(4, [("x", "i4"), ("y", "i4")])
+    with columns["y"].borrow(), pytest.raises(BufferError):
+        columns.free()
+    columns["x"].fill(1)
+    columns.free()
+    with pytest.raises(ValueError, match="free"):
+        columns["x"].get()

@@ -27,6 +27,11 @@ bool fake_address_is_device(CUdeviceptr address) {
     return address >= DEVICE_BASE;
 }
 
+bool fake_block_is_remapped(const fake_block *block) {
+    return block->object.kind == KIND_REGISTRATION && !block->is_mapped_by_driver &&
+           !fake.host_pointer_usable;
+}
+
 bool fake_block_holds(const fake_block *block, CUdeviceptr address, size_t size) {
     return address >= block->address && size <= block->size &&
            address - block->address <= block->size - size;
@@ -105,6 +110,8 @@ static const char *find_objection(const fake_block *block, const fake_context *c
         return "comes before its allocation, which is queued on another stream";
     if (block->read_only && (how & ACCESS_WRITE))
         return "is registered read-only";
+    if (fake_block_is_remapped(block) && !(how & ACCESS_BY_COPY))
+        return "is the host's address of registered memory";
     if (block->pool && !(how & ACCESS_BY_COPY) &&
         !fake_pool_is_open_to(block->pool, context->device))
         return "is on another device, with no peer access";

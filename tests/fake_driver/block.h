@@ -17,8 +17,9 @@ struct fake_block {
     bool usable; // false until a stream-ordered allocation has run
     bool freed;  // the free has been queued
     bool read_only, sync_memops;
-    unsigned char *bytes; // for device memory, hidden and made on first use
-    short *pending;       // by chunk of device memory: the byte it is to be filled with, or -1
+    bool is_mapped_by_driver; // pinned memory from cuMemHostAlloc
+    unsigned char *bytes;     // for device memory, hidden and made on first use
+    short *pending;           // by chunk of device memory: the byte it is to be filled with, or -1
     fake_pool *pool;
     size_t charge; // what it holds of its pool's reserve
     TAILQ_ENTRY(fake_block) in_reusable;
@@ -31,6 +32,8 @@ fake_block *fake_block_create(CUdevice device, void *host, size_t size);
 void fake_block_destroy(fake_block *block);
 // Any block that overlaps the range.
 fake_block *fake_block_find(CUdeviceptr address, size_t size);
+// Whether kernels know it by another address than the host does.
+bool fake_block_is_remapped(const fake_block *block);
 bool fake_block_holds(const fake_block *block, CUdeviceptr address, size_t size);
 bool fake_address_is_device(CUdeviceptr address);
 // The host memory behind a range of the block, unchecked.

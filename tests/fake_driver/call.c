@@ -76,6 +76,15 @@ CUresult fake_call_end(CUresult status) {
     return status;
 }
 
+void fake_outputs_spoil(const fake_entry *entry, const fake_output outputs[5]) {
+    // Its nodes are inputs, though they are not const.
+    if (strcmp(entry->name, "cuStreamUpdateCaptureDependencies") == 0)
+        return;
+    for (int i = 0; i < 5; i++)
+        if (outputs[i].size && outputs[i].place)
+            memset(outputs[i].place, 0x7B, outputs[i].size);
+}
+
 CUresult fake_violation_report(CUresult status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -1,6 +1,10 @@
 // Contexts, and each thread's stack of current ones. A destroyed context's record is kept, since
 // it may still be current on other threads.
+#include "block.h"
 #include "graph.h"
+
+#define DEFAULT_STACK 1024
+#define LARGEST_STACK (511 << 10)
 
 static fake_context *primaries[FAKE_MAX_DEVICES];
 static _Thread_local fake_context *stack[64];
@@ -25,6 +29,9 @@ static fake_context *create_context(CUdevice device, bool primary) {
     fake_object_add(&context->object, KIND_CONTEXT, NULL, NULL);
     context->device = device;
     context->primary = primary;
+    context->limits[CU_LIMIT_STACK_SIZE] = DEFAULT_STACK;
+    context->limits[CU_LIMIT_PRINTF_FIFO_SIZE] = 1 << 20;
+    context->limits[CU_LIMIT_MALLOC_HEAP_SIZE] = 8 << 20;
     context->legacy_stream = fake_stream_create(context, KIND_DEFAULT_STREAM, true);
     return context;
 }
@@ -47,6 +54,8 @@ FAKE_FUNCTION(cuCtxCreate, 3020, NEEDS_HEALTH,
         return CUDA_ERROR_INVALID_VALUE;
     if (depth == FAKE_LENGTH(stack))
         return fake_violation_report(CUDA_ERROR_OUT_OF_MEMORY, "contexts are never popped");
+    if (fake_device_free_bytes(device) < 4 * (size_t)fake.object_bytes)
+        return CUDA_ERROR_OUT_OF_MEMORY;
     stack[depth++] = create_context(device, false);
     *handle = handle_of(fake_context_current());
     return CUDA_SUCCESS;
@@ -103,5 +112,48 @@ FAKE_FUNCTION(cuCtxSynchronize, 2000, NEEDS_CONTEXT, (void), ()) {
     if (!status)
         status = fake_context_wait(fake_context_current());
     fake_pools_release();
+    return status;
+}
+
+CUresult fake_context_reserve_stack(size_t bytes) {
+    fake_context *context = fake_context_current();
+    size_t *reserved = &context->limits[CU_LIMIT_STACK_SIZE];
+    size_t threads =
+        (size_t)fake_device_attribute(context->device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
+        (size_t)fake_device_attribute(context->device,
+                                      CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    if (bytes <= *reserved)
+        return CUDA_SUCCESS;
+    size_t cost = (bytes - MIN(bytes, DEFAULT_STACK)) * threads;
+    size_t more = cost - MIN(cost, context->object.cost);
+    if (more > fake_device_free_bytes(context->device))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    fake_object_charge(&context->object, more);
+    *reserved = bytes;
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_limit(CUlimit limit) {
+    if (limit >= CU_LIMIT_MAX)
+        return CUDA_ERROR_INVALID_VALUE;
+    return limit == CU_LIMIT_DEV_RUNTIME_SYNC_DEPTH || limit > CU_LIMIT_PERSISTING_L2_CACHE_SIZE
+               ? CUDA_ERROR_UNSUPPORTED_LIMIT
+               : CUDA_SUCCESS;
+}
+
+FAKE_FUNCTION(cuCtxGetLimit, 3010, NEEDS_CONTEXT, (size_t *value, CUlimit limit), (value, limit)) {
+    CUresult status = check_limit(limit);
+    if (!status)
+        *value = fake_context_current()->limits[limit];
+    return status;
+}
+
+FAKE_FUNCTION(cuCtxSetLimit, 3010, NEEDS_CONTEXT, (CUlimit limit, size_t value), (limit, value)) {
+    CUresult status = check_limit(limit);
+    if (!status && limit == CU_LIMIT_STACK_SIZE)
+        status =
+            value > LARGEST_STACK ? CUDA_ERROR_INVALID_VALUE : fake_context_reserve_stack(value);
+    if (!status)
+        fake_context_current()->limits[limit] = value;
     return status;
 }

@@ -11,6 +11,10 @@ fake_state fake = {
     .peer_access = 1,
     .concurrent_managed_access = 1,
     .not_ready_polls = 2,
+    .pools_supported = 1,
+    .host_registration = 1,
+    .host_pointer_usable = 1,
+    .peer_copies_arrive = 1,
 };
 
 #define FIELD(name) {#name, &fake.name}
@@ -25,6 +29,13 @@ static const struct {
     FIELD(peer_access),
     FIELD(concurrent_managed_access),
     FIELD(not_ready_polls),
+    FIELD(object_bytes),
+    FIELD(pools_supported),
+    FIELD(host_registration),
+    FIELD(host_pointer_usable),
+    FIELD(integrated),
+    FIELD(peer_copies_arrive),
+    FIELD(reads_pageable_late),
     FIELD(calls),
     FIELD(violations),
     FIELD(sticky_error),

@@ -33,14 +33,22 @@ static void count_bytes(residence to, residence from, size_t size) {
         fake.bytes_to_host += (long long)size;
 }
 
+static bool crosses_devices(CUdeviceptr dst, CUdeviceptr src) {
+    const fake_block *to = fake_block_find(dst, 1), *from = fake_block_find(src, 1);
+    return to && from && to->pool && from->pool && to->device != from->device;
+}
+
 void fake_copy_enqueue(fake_stream *stream, CUdeviceptr dst, CUdeviceptr src, size_t size) {
     residence to = find_residence(dst, size), from = find_residence(src, size);
     fake_copy copy = {.dst = dst, .src = src, .size = size, .to_pageable = to == PAGEABLE};
-    if (from == PAGEABLE) {
+    copy.from_pageable = from == PAGEABLE;
+    if (from == PAGEABLE && !fake.reads_pageable_late) {
         fake_race_access(NULL, (void *)src, size, false);
         copy.staged = memcpy(fake_heap_allocate(size), (const void *)src, size);
     }
     count_bytes(to, from, size);
+    if (!fake.peer_copies_arrive && crosses_devices(dst, src))
+        return;
     fake_stream_enqueue(stream, (fake_op){.kind = OP_COPY, .copy = copy});
 }
 
@@ -55,7 +63,8 @@ static CUresult enqueue_copy(CUdeviceptr dst, residence dst_allowed, CUdeviceptr
     if (!(to & dst_allowed) || !(from & src_allowed))
         return CUDA_ERROR_INVALID_VALUE;
     if (stream->capture) {
-        fake_capture_add(stream, (fake_op){.kind = OP_COPY, .copy = {dst, src, size, NULL, false}});
+        fake_capture_add(
+            stream, (fake_op){.kind = OP_COPY, .copy = {.dst = dst, .src = src, .size = size}});
         return CUDA_SUCCESS;
     }
     fake_copy_enqueue(stream, dst, src, size);
@@ -72,7 +81,9 @@ bool fake_copy_allows(CUmemorytype type, CUdeviceptr address, size_t size) {
 void fake_copy_run(fake_stream *stream, const fake_copy *copy) {
     const void *from = copy->staged;
     void *to = (void *)copy->dst;
-    if (!from)
+    if (!from && copy->from_pageable)
+        from = (const void *)copy->src;
+    else if (!from)
         from = fake_memory_access(stream, copy->src, copy->size, ACCESS_READ | ACCESS_BY_COPY);
     if (copy->to_pageable)
         fake_race_access(stream->fiber, to, copy->size, true);

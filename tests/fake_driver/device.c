@@ -58,11 +58,8 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX][FAKE_MAX_DEVICES] = {
     BOTH(LOCAL_L1_CACHE_SUPPORTED, 1),
     BOTH(MANAGED_MEMORY, 1),
     BOTH(COMPUTE_PREEMPTION_SUPPORTED, 1),
-    BOTH(CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM, 1),
     BOTH(COOPERATIVE_LAUNCH, 1),
-    BOTH(HOST_REGISTER_SUPPORTED, 1),
     BOTH(READ_ONLY_HOST_REGISTER_SUPPORTED, 1),
-    BOTH(MEMORY_POOLS_SUPPORTED, 1),
 };
 
 bool fake_device_exists(CUdevice device) {
@@ -70,9 +67,20 @@ bool fake_device_exists(CUdevice device) {
 }
 
 int fake_device_attribute(CUdevice device, CUdevice_attribute attribute) {
-    if (attribute == CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
         return fake.concurrent_managed_access != 0;
-    return attributes[attribute][device];
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
+        return fake.pools_supported != 0;
+    case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED:
+        return fake.host_registration != 0;
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
+        return fake.host_pointer_usable != 0;
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
+        return fake.integrated != 0;
+    default:
+        return attributes[attribute][device];
+    }
 }
 
 int fake_device_arch(CUdevice device) {

@@ -25,6 +25,8 @@ FAKE_FUNCTION(cuEventCreate, 2000, NEEDS_CONTEXT, (CUevent * handle, unsigned fl
               (handle, flags)) {
     if (flags & ~(unsigned)(CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING))
         return CUDA_ERROR_INVALID_VALUE;
+    if (!fake_object_fits())
+        return CUDA_ERROR_OUT_OF_MEMORY;
     fake_event *event = fake_heap_allocate(sizeof *event);
     event->timing = !(flags & CU_EVENT_DISABLE_TIMING);
     *handle = fake_object_add(&event->object, KIND_EVENT, fake_context_current(), destroy_event);

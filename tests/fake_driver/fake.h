@@ -34,6 +34,25 @@ typedef struct fake_entry {
     struct fake_entry *next;
 } fake_entry;
 
+// An argument that a function writes to. Its size is 0 if it is none.
+typedef struct {
+    void *place;
+    size_t size;
+} fake_output;
+
+// clang-format off
+#define FAKE_OUTPUT(argument)                                                                      \
+    {(void *)(uintptr_t)_Generic((argument), CUmemLocation: 0, default: (argument)),               \
+     _Generic((argument), CUcontext *: 8, CUstream *: 8, CUevent *: 8, CUmodule *: 8,              \
+              CUfunction *: 8, CUgraph *: 8, CUgraphNode *: 8, CUgraphExec *: 8,                   \
+              CUmemoryPool *: 8, CUdeviceptr *: 8, size_t *: 8, int *: 4, float *: 4,              \
+              CUstreamCaptureMode *: 4, CUstreamCaptureStatus *: 4, default: 0)}
+#define FAKE_FIRST_FIVE(a, b, c, d, e, ...)                                                        \
+    {FAKE_OUTPUT(a), FAKE_OUTPUT(b), FAKE_OUTPUT(c), FAKE_OUTPUT(d), FAKE_OUTPUT(e)}
+#define FAKE_OUTPUTS(...) FAKE_APPLY(FAKE_FIRST_FIVE, (__VA_ARGS__ __VA_OPT__(,) 0, 0, 0, 0, 0, 0))
+#define FAKE_APPLY(macro, arguments) macro arguments
+// clang-format on
+
 // Defines a driver function and offers it to cuGetProcAddress. The body that follows runs under
 // the lock once `needs` is met, and its parameters must be those of the PFN_ typedef.
 #define FAKE_FUNCTION(name, version, needs, parameters, arguments)                                 \
@@ -41,7 +60,9 @@ typedef struct fake_entry {
     static fake_entry name##_entry = {#name, version, needs, NULL, 0, NULL};                       \
     static CUresult name##_call parameters {                                                       \
         CUresult status = fake_call_begin(&name##_entry);                                          \
-        return fake_call_end(status ? status : name##_body arguments);                             \
+        if (status || (status = name##_body arguments))                                            \
+            fake_outputs_spoil(&name##_entry, (fake_output[])FAKE_OUTPUTS arguments);              \
+        return fake_call_end(status);                                                              \
     }                                                                                              \
     __attribute__((constructor)) static void name##_offer(void) {                                  \
         PFN_##name##_v##version typed = name##_call;                                               \
@@ -53,6 +74,8 @@ void fake_entry_add(fake_entry *entry, void *address);
 fake_entry *fake_entry_find(const char *name);
 CUresult fake_call_begin(fake_entry *entry);
 CUresult fake_call_end(CUresult status);
+// The real driver leaves garbage in the outputs of some calls that fail; this does in all.
+void fake_outputs_spoil(const fake_entry *entry, const fake_output outputs[5]);
 void fake_lock_take(void);
 void fake_lock_drop(void);
 // Set in the thread of a host node, from which no driver function may be called.
@@ -87,6 +110,9 @@ typedef enum {
 typedef struct {
     long long driver_version, device_count, init_result, memory_size;
     long long peer_access, concurrent_managed_access, not_ready_polls;
+    long long pools_supported, host_registration, host_pointer_usable, integrated;
+    long long peer_copies_arrive, reads_pageable_late;
+    long long object_bytes; // of device memory, for each stream, event, module and so on
     long long calls, violations, sticky_error, queued;
     long long bytes_to_device, bytes_to_host, bytes_on_device;
     long long live[KIND_COUNT];
@@ -105,10 +131,18 @@ typedef struct fake_object {
     fake_context *context;
     void (*destroy)(void *self); // if set, called when the context is destroyed
     LIST_ENTRY(fake_object) in_context;
+    CUdevice charged_to;
+    size_t cost;
 } fake_object;
 
 void *fake_object_add(fake_object *object, fake_kind kind, fake_context *context,
                       void (*destroy)(void *self));
+// Whether the current device has room for one more object, and taking that room until it is
+// removed.
+bool fake_object_fits(void);
+void fake_object_charge(fake_object *object, size_t bytes);
+// What objects take of the device's memory.
+size_t fake_objects_cost(CUdevice device);
 void fake_object_remove(fake_object *object);
 // NULL, and a violation, unless the handle is that of a live object of this kind.
 void *fake_object_find(const void *handle, fake_kind kind);
@@ -119,11 +153,14 @@ struct fake_context {
     bool primary, destroyed;
     struct fake_stream *legacy_stream;
     LIST_HEAD(, fake_object) owned;
+    size_t limits[CU_LIMIT_MAX];
 };
 
 // NULL if the thread has none.
 fake_context *fake_context_current(void);
 CUresult fake_context_check(void);
+// Grows the current context's local memory to this many bytes for each thread.
+CUresult fake_context_reserve_stack(size_t bytes);
 
 bool fake_device_exists(CUdevice device);
 int fake_device_attribute(CUdevice device, CUdevice_attribute attribute);

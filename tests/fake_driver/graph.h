@@ -69,6 +69,7 @@ CUresult fake_work_enqueue(const fake_work *work, fake_stream *stream);
 // Checks the launch, and gives it a copy of the arguments.
 CUresult fake_launch_prepare(fake_launch *launch, void **arguments, void **extra);
 CUresult fake_launch_check(fake_launch *launch);
+CUresult fake_launch_reserve_stack(const fake_launch *launch);
 // A pageable source is consumed at once, even in the launch of a graph.
 void fake_copy_enqueue(fake_stream *stream, CUdeviceptr dst, CUdeviceptr src, size_t size);
 // Whether the bytes can be memory of this type.

@@ -37,8 +37,8 @@ static CUresult check(const fake_graph *graph) {
     CUresult status = order.count == graph->nodes.count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
     for (size_t i = 0; !status && i < order.count; i++) {
         fake_work work = order.items[i]->work;
-        if (work.type == CU_GRAPH_NODE_TYPE_KERNEL)
-            status = fake_launch_check(&work.launch);
+        if (work.type == CU_GRAPH_NODE_TYPE_KERNEL && !(status = fake_launch_check(&work.launch)))
+            status = fake_launch_reserve_stack(&work.launch);
         else if (work.type == CU_GRAPH_NODE_TYPE_GRAPH)
             status = check(work.child);
     }
@@ -53,6 +53,8 @@ FAKE_FUNCTION(cuGraphInstantiateWithFlags, 11040, NEEDS_CONTEXT,
     CUresult status = !graph || flags || graph->capturing ? CUDA_ERROR_INVALID_VALUE : check(graph);
     if (status)
         return status;
+    if (!fake_object_fits())
+        return CUDA_ERROR_OUT_OF_MEMORY;
     fake_executable *executable = fake_heap_allocate(sizeof *executable);
     executable->graph = fake_graph_clone(graph);
     *handle = fake_object_add(&executable->object, KIND_EXECUTABLE, NULL, NULL);
@@ -234,8 +236,13 @@ FAKE_FUNCTION(cuGraphExecUpdate, 12000, NEEDS_CONTEXT,
         return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         fake_work *work = &executable->graph->nodes.items[i]->work;
-        fake_work_clear(work);
+        fake_work before = *work;
         *work = fake_work_copy(&graph->nodes.items[i]->work);
+        // As on an H200, with no word of it.
+        if (work->type == CU_GRAPH_NODE_TYPE_KERNEL)
+            memcpy(work->launch.geometry.cluster, before.launch.geometry.cluster,
+                   sizeof before.launch.geometry.cluster);
+        fake_work_clear(&before);
     }
     return CUDA_SUCCESS;
 }

@@ -70,6 +70,12 @@ CUresult fake_launch_check(fake_launch *launch) {
     return check_geometry(function, &launch->geometry);
 }
 
+CUresult fake_launch_reserve_stack(const fake_launch *launch) {
+    const fake_function *function = fake_object_find(launch->function, KIND_FUNCTION);
+    return fake_context_reserve_stack(
+        (size_t)function->attributes[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES]);
+}
+
 // Stricter than the driver: the pointer comes first, and the size is exactly that of the
 // parameters.
 static CUresult take_block(fake_launch *launch, const fake_function *function, void **extra) {
@@ -109,8 +115,8 @@ static CUresult enqueue_launch(fake_launch launch, CUstream on, void **arguments
         return status;
     if (function->object.context != stream->object.context)
         return CUDA_ERROR_INVALID_HANDLE;
-    status = fake_launch_prepare(&launch, arguments, extra);
-    if (status)
+    if ((!stream->capture && (status = fake_launch_reserve_stack(&launch))) ||
+        (status = fake_launch_prepare(&launch, arguments, extra)))
         return status;
     report_launch(function, &launch, on);
     fake_stream_enqueue(stream, (fake_op){.kind = OP_LAUNCH, .launch = launch});

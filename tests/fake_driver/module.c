@@ -60,6 +60,8 @@ FAKE_FUNCTION(cuModuleLoadData, 2000, NEEDS_CONTEXT, (CUmodule * handle, const v
               (handle, image)) {
     if (!image)
         return CUDA_ERROR_INVALID_VALUE;
+    if (!fake_object_fits())
+        return CUDA_ERROR_OUT_OF_MEMORY;
     fake_module *module = fake_heap_allocate(sizeof *module);
     fake_object_add(&module->object, KIND_MODULE, fake_context_current(), destroy_module);
     CUresult status = strncmp(image, ELFMAG, SELFMAG) == 0 ? fake_cubin_read(module, image)
@@ -93,11 +95,16 @@ FAKE_FUNCTION(cuModuleGetFunction, 2000, NEEDS_CONTEXT,
     const fake_module *module = fake_object_find(handle, KIND_MODULE);
     if (!module)
         return CUDA_ERROR_INVALID_HANDLE;
-    const fake_function *function = module->functions;
+    fake_function *function = module->functions;
     while (function && strcmp(function->name, name) != 0)
         function = function->next;
     if (!function)
         return CUDA_ERROR_NOT_FOUND;
+    // A kernel's code is loaded only now.
+    if (!function->object.cost && !fake_object_fits())
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!function->object.cost)
+        fake_object_charge(&function->object, (size_t)fake.object_bytes);
     *found = (CUfunction)function->object.handle;
     return CUDA_SUCCESS;
 }

@@ -1,5 +1,5 @@
 // Handles, and the count of live objects of each kind.
-#include "fake.h"
+#include "block.h"
 
 #include <search.h>
 
@@ -12,6 +12,7 @@ static const char *const kind_names[KIND_COUNT] = {
 };
 
 static void *objects;
+static size_t costs[FAKE_MAX_DEVICES];
 static uintptr_t last_handle = 0xFA4E00000000;
 
 static int compare_handles(const void *left, const void *right) {
@@ -28,10 +29,28 @@ void *fake_object_add(fake_object *object, fake_kind kind, fake_context *context
         LIST_INSERT_HEAD(&context->owned, object, in_context);
     tsearch(object, &objects, compare_handles);
     fake.live[kind]++;
+    if (kind == KIND_STREAM || kind == KIND_EVENT || kind == KIND_MODULE || kind == KIND_TEXTURE ||
+        kind == KIND_EXECUTABLE)
+        fake_object_charge(object, (size_t)fake.object_bytes);
     return (void *)object->handle;
 }
 
+bool fake_object_fits(void) {
+    return fake_device_free_bytes(fake_context_current()->device) >= (size_t)fake.object_bytes;
+}
+
+void fake_object_charge(fake_object *object, size_t bytes) {
+    object->charged_to = fake_context_current()->device;
+    object->cost += bytes;
+    costs[object->charged_to] += bytes;
+}
+
+size_t fake_objects_cost(CUdevice device) {
+    return costs[device];
+}
+
 void fake_object_remove(fake_object *object) {
+    costs[object->charged_to] -= object->cost;
     if (object->destroy)
         LIST_REMOVE(object, in_context);
     tdelete(object, &objects, compare_handles);

@@ -21,7 +21,8 @@ static CUresult write_attribute(const fake_block *block, CUdeviceptr address,
     } values[] = {
         [CU_POINTER_ATTRIBUTE_CONTEXT] = {8, context ? context->object.handle : 0},
         [CU_POINTER_ATTRIBUTE_MEMORY_TYPE] = {4, known ? type : 0},
-        [CU_POINTER_ATTRIBUTE_DEVICE_POINTER] = {8, known ? address : 0},
+        [CU_POINTER_ATTRIBUTE_DEVICE_POINTER] =
+            {8, known ? address + (fake_block_is_remapped(block) ? 1ULL << 50 : 0) : 0},
         [CU_POINTER_ATTRIBUTE_HOST_POINTER] = {8, registered || managed ? address : 0},
         [CU_POINTER_ATTRIBUTE_SYNC_MEMOPS] = {4, block->sync_memops},
         [CU_POINTER_ATTRIBUTE_BUFFER_ID] = {8, (uint32_t)block->object.handle},

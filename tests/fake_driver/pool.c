@@ -1,4 +1,4 @@
-// Stream-ordered pools, which are all that takes up a device's memory.
+// Stream-ordered pools, and how much of a device's memory is free.
 #include "block.h"
 #include "race.h"
 
@@ -20,6 +20,7 @@ static fake_pool *pools;
 
 size_t fake_device_free_bytes(CUdevice device) {
     size_t available = (size_t)fake.memory_size;
+    available -= MIN(available, fake_objects_cost(device));
     for (const fake_pool *pool = pools; pool; pool = pool->next)
         if (pool->device == device)
             available -= MIN(available, pool->reserved);
@@ -58,7 +59,7 @@ FAKE_FUNCTION(cuMemPoolCreate, 11020, NEEDS_HEALTH,
               (CUmemoryPool * handle, const CUmemPoolProps *props), (handle, props)) {
     if (props->allocType != CU_MEM_ALLOCATION_TYPE_PINNED || !is_device(props->location))
         return CUDA_ERROR_INVALID_VALUE;
-    if (props->handleTypes != CU_MEM_HANDLE_TYPE_NONE)
+    if (props->handleTypes != CU_MEM_HANDLE_TYPE_NONE || !fake.pools_supported)
         return CUDA_ERROR_NOT_SUPPORTED;
     fake_pool *pool = fake_heap_allocate(sizeof *pool);
     *pool = (fake_pool){.device = props->location.id,
@@ -231,7 +232,8 @@ static void finish_free(fake_block *block) {
 FAKE_FUNCTION(cuMemFreeAsync, 11020, NEEDS_HEALTH, (CUdeviceptr address, CUstream on),
               (address, on)) {
     fake_stream *stream;
-    CUresult status = fake_stream_find(on, &stream);
+    CUresult status =
+        fake.pools_supported ? fake_stream_find(on, &stream) : CUDA_ERROR_NOT_SUPPORTED;
     if (status || !address)
         return status;
     fake_block *block = fake_block_find(address, 1);

@@ -19,7 +19,7 @@ typedef struct {
     CUdeviceptr dst, src;
     size_t size;
     void *staged; // the bytes of a pageable source, owned
-    bool to_pageable;
+    bool to_pageable, from_pageable;
 } fake_copy;
 
 typedef struct {

@@ -75,6 +75,8 @@ FAKE_FUNCTION(cuStreamCreateWithPriority, 5050, NEEDS_CONTEXT,
     (void)priority; // any value is clamped, and is only a hint
     if (flags & ~(unsigned)CU_STREAM_NON_BLOCKING)
         return CUDA_ERROR_INVALID_VALUE;
+    if (!fake_object_fits())
+        return CUDA_ERROR_OUT_OF_MEMORY;
     *handle =
         (CUstream)fake_stream_create(fake_context_current(), KIND_STREAM, !flags)->object.handle;
     return CUDA_SUCCESS;

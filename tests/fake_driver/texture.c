@@ -85,6 +85,8 @@ FAKE_FUNCTION(cuTexObjectCreate, 5000, NEEDS_CONTEXT,
     }
     if (view || resource->flags || !is_valid(&texture))
         return CUDA_ERROR_INVALID_VALUE;
+    if (!fake_object_fits())
+        return CUDA_ERROR_OUT_OF_MEMORY;
     fake_texture *kept = memcpy(fake_heap_allocate(sizeof texture), &texture, sizeof texture);
     *handle = (CUtexObject)fake_object_add(&kept->object, KIND_TEXTURE, fake_context_current(),
                                            destroy_texture);

@@ -1,6 +1,10 @@
 """A device that is really full, with no limit set. Each test has a process of its own."""
 
+from importlib.util import find_spec
+
 import pytest
+
+pytestmark = pytest.mark.whole_device
 
 PAST_THE_END = """
     import warnings
@@ -82,3 +86,148 @@ def test_going_past_the_end_of_a_real_card(gpu, run_script):
 
 def test_going_past_the_end_of_a_fake_card(run_on_fake):
     run_on_fake(PAST_THE_END.format(unit=8 << 20), memory_size=256 << 20)
+
+
+# All that the driver allocates for itself, each on a card that has just been filled to the end.
+DRIVER_NEEDS = """
+    import warnings
+    import numpy as np
+    import cudawrap as cw
+
+    warnings.filterwarnings("ignore", "the device's memory is full")
+    ROOM, ELEMENTS, device = {room}, {elements}, cw.Device(0)
+    SOURCE = '''
+    extern "C" __global__ void fill(int *p, int v, long long n) {{ *p = v; }}
+    extern "C" __global__ void local(int *p) {{
+        volatile int b[SIZE];
+        b[*p % SIZE] = 1;
+        *p = b[0];
+    }}
+    '''
+    modules = [cw.compile(f"#define SIZE {{size}}" + SOURCE) for size in {local_sizes}]
+    cw.memory.trim()
+    {ballast}
+    arrays = []
+
+    def add_arrays(count):
+        arrays.extend(cw.full(ELEMENTS, len(arrays), "i4") for _ in range(count))
+
+    def fill_up():
+        spilled = cw.memory.stats().spilled
+        while cw.memory.stats().spilled <= spilled:
+            add_arrays(1 + (1 << 18) // ELEMENTS)
+        add_arrays(3)
+
+    def transfers():
+        host = np.arange(ROOM // 256, dtype="i4")
+        assert np.array_equal(cw.to_device(host).get(), host)
+        assert np.array_equal(cw.to_device(host)[::2].get_async().result(), host[::2])
+
+    def streams_and_events():
+        streams, events = [cw.Stream() for _ in range(8)], [cw.Event() for _ in range(8)]
+        made = [cw.full(8, i, "i4", stream=stream) for i, stream in enumerate(streams)]
+        assert [a[0] for a in made] == list(range(8))
+
+    def module():
+        out = cw.zeros(1, "i4")
+        modules[0]["fill"][1, 1](out, 7, 1)
+        assert out[0] == 7
+
+    def local_memory():
+        modules[0]["local"][1, 1](cw.zeros(1, "i4"))
+
+    def graph():
+        graph, out = cw.Graph(), cw.zeros(1, "i4")
+        graph.add_kernel(modules[1]["local"][1, 1], out)
+        graph.add_kernel(modules[1]["fill"][1, 1], out, 9, 1)
+        graph.launch()
+        assert out[0] == 9
+
+    def capture():
+        out = cw.zeros(1, "i4")
+        with cw.capture() as graph:
+            out.fill(3)
+        graph.launch()
+        assert out[0] == 3
+
+    def context():
+        with cw.Context(0):
+            cw.Stream().synchronize()
+
+    def other_memory():
+        assert cw.ones(ELEMENTS, memory="managed")[0] == cw.ones(8, memory="pinned")[0] == 1
+        cw.Texture(cw.ones(64, "f4"))
+
+    def stack():
+        device.set_limit(cw.Limit.STACK_SIZE, device.limit(cw.Limit.STACK_SIZE) + 256)
+
+    for need in (transfers, streams_and_events, module, local_memory, graph, capture, context,
+                 other_memory, stack, transfers):
+        fill_up()
+        need()
+        cw.synchronize()
+        print(need.__name__, cw.memory.stats(), flush=True)
+    for i in range(0, len(arrays), 1 + len(arrays) // 200):
+        assert arrays[i][-1] == i
+    del arrays[:]
+    transfers()
+"""
+OWN_BALLAST = "ballast = cw.empty(device.memory_info().free - ROOM, 'u1'); ballast.ptr"
+TORCH_BALLAST = (
+    "import torch; torch.zeros(1, device='cuda'); "
+    "ballast = torch.empty(device.memory_info().free - ROOM, dtype=torch.uint8, device='cuda')"
+)
+
+
+@pytest.mark.timeout(240)
+@pytest.mark.parametrize(
+    ("elements", "ballast"),
+    [(8 << 20, OWN_BALLAST), (50_000, OWN_BALLAST), (3 << 20, TORCH_BALLAST)],
+    ids=["32 MiB", "200 kB", "beside PyTorch"],
+)
+def test_the_driver_gets_room_on_a_real_card(gpu, run_script, elements, ballast):
+    if "torch" in ballast and not find_spec("torch"):
+        pytest.skip("torch is not installed")
+    script = DRIVER_NEEDS.format(
+        room=3 << 30, elements=elements, ballast=ballast, local_sizes=(700, 1100)
+    )
+    print(run_script(script, timeout=200).stdout)
+
+
+@pytest.mark.parametrize("pools", [True, False])
+def test_the_driver_gets_room_on_a_fake_card(run_on_fake, pools):
+    script = DRIVER_NEEDS.format(
+        room=448 << 20, elements=1 << 18, ballast=OWN_BALLAST, local_sizes=(270, 290)
+    )
+    run_on_fake(
+        script,
+        memory_size=1 << 30,
+        object_bytes=2 << 20,
+        pools_supported=pools,
+        env={"CUDAWRAP_COPY_THREADS": 4},
+    )
+
+
+LOCAL_MEMORY = """
+    import pytest
+    import cudawrap as cw
+
+    def kernel(size):
+        body = f"volatile int b[{size}]; b[*p % {size}] = 1; *p = b[0];"
+        return cw.compile(f"__global__ void local(int *p) {{ {body} }}")["local"]
+
+    out, kept = cw.zeros(1, "i4"), cw.ones(1 << 20)
+    cw.empty(cw.Device(0).memory_info().free - (256 << 20), "u1")
+    kernel(2000)[1, 1](out)
+    cw.synchronize()
+
+    ballast = cw.empty(cw.Device(0).memory_info().free - (256 << 20), "u1")
+    ballast.ptr
+    with pytest.raises(cw.OutOfMemoryError, match="bytes of local memory, for each of the"):
+        kernel(20_000)[1, 1](out)
+    assert kept.resident, "a hopeless launch spilled arrays"
+"""
+
+
+def test_local_memory_takes_the_place_of_cached_memory(run_script):
+    run_script(LOCAL_MEMORY)

@@ -89,6 +89,29 @@ def test_a_wait_for_a_kernel(kernels, stream, wait):
     stream.synchronize()
 
 
+@pytest.mark.parametrize("work", ["launch", "fill", "copy", "upload"])
+def test_work_on_a_full_queue(kernels, stream, work):
+    a, b, host = cw.zeros(8, np.int32), cw.zeros(8, np.int32), np.ones(8, np.int32)
+    queue = {
+        "launch": lambda: kernels["add"][1, 8](a, 1, 8),
+        "fill": lambda: a.fill(1),
+        "copy": lambda: a.set(b),
+        "upload": lambda: a.set(host),
+    }[work]
+    queued = 0
+    with Gate(kernels, stream), stream:
+        for _ in range(1000 if work == "launch" else 100):
+            queue()
+            queued += 1
+        with pytest.raises(Interrupted), ctrl_c():
+            for _ in range(2000):
+                queue()
+                queued += 1
+    assert queued <= 1020
+    if work == "launch":
+        assert a[0] == queued
+
+
 def test_a_wait_for_a_callback(stream):
     released = threading.Event()
     stream.add_callback(lambda: released.wait(LIMIT_US / 1e6) or 1 / 0)

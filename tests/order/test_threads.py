@@ -1,5 +1,6 @@
 """Every object works, and is freed, from any thread, and from several at once."""
 
+import ctypes
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -149,8 +150,7 @@ def test_a_wait_for_the_device_spares_another_threads_capture(kernels):
     a = cw.zeros(8, np.int32)
 
     def work(i):
-        with pytest.raises(cw.Error, match="being captured, maybe by another thread"):
-            (cw.synchronize, cw.memory.trim)[i]()
+        (cw.synchronize, cw.memory.trim)[i]()
         return cw.ones(N, stream=cw.Stream()).get().sum()
 
     with cw.capture() as graph:
@@ -158,3 +158,36 @@ def test_a_wait_for_the_device_spares_another_threads_capture(kernels):
         assert together(work, 2) == [N, N]
     graph.launch()
     assert a[0] == 1
+
+
+def test_a_wait_for_the_device_covers_the_work_from_before_another_threads_capture(kernels):
+    origin, side = cw.Stream(), cw.Stream()
+    results = [cw.zeros(8, np.int32, memory="pinned") for _ in range(2)]
+    unordered = [(ctypes.c_int * 8).from_address(a.ptr) for a in results]
+    cw.synchronize()
+    for stream, a in zip((origin, side), results, strict=True):
+        kernels["slow_fill"][1, 8, stream](a, 5, 8, 400_000)
+
+    def wait(i):
+        cw.synchronize()
+        return [list(values) for values in unordered]
+
+    with cw.capture(origin):
+        kernels["nothing"][1, 1, side]()
+        assert together(wait, 1) == [[[5] * 8] * 2]
+        with pytest.raises(cw.Error, match="capture"):
+            cw.synchronize()
+
+
+def test_an_executable_is_switched_while_another_thread_updates_it(kernels):
+    a, graph = cw.zeros(8, np.int32), cw.Graph()
+    node = graph.add_kernel(kernels["add"][1, 8], a, 1, 8)
+    executable = graph.instantiate()
+
+    def work(i):
+        for turn in range(300):
+            executable.update(graph) if i else executable.set_enabled(node, turn % 2 == 0)
+
+    together(work, 3)
+    executable.launch()
+    assert a[0] == 0

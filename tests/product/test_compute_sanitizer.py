@@ -23,8 +23,7 @@ from support import ROOT
 def test_copies_fills_and_strided_transfers(gpu, tool, files, verdict):
     if not shutil.which("compute-sanitizer"):
         pytest.skip("needs compute-sanitizer")
-    # A refused driver call is how a kernel's parameters are counted, and no fault.
-    command = ["compute-sanitizer", "--tool", tool, "--report-api-errors", "no"]
+    command = ["compute-sanitizer", "--tool", tool]
     command += [sys.executable, "-m", "pytest", "-q", *(f"tests/{name}" for name in files)]
     env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     result = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True, timeout=100)

@@ -13,6 +13,13 @@ SETTINGS = (
     "peer_access",
     "concurrent_managed_access",
     "not_ready_polls",
+    "object_bytes",
+    "pools_supported",
+    "host_registration",
+    "host_pointer_usable",
+    "integrated",
+    "peer_copies_arrive",
+    "reads_pageable_late",
 )
 OBJECTS = (
     "contexts",

@@ -295,6 +295,16 @@ def torch_dtypes_memories_and_refusals(library, kernels, us):
         cw.asarray(torch.ones(3, device="cuda", requires_grad=True))
 
 
+@check("torch")
+def lazy_tensors_are_refused(library, kernels, us):
+    z = library.torch.tensor([1 + 2j], device="cuda")
+    for lazy, remedy in (z.conj().imag, "resolve_neg"), (z.conj(), "resolve_conj"):
+        for take in cw.asarray, cw.from_dlpack:
+            with pytest.raises(BufferError, match=remedy):
+                take(lazy)
+        assert cw.asarray(getattr(lazy, remedy)()).get().tolist() == lazy.cpu().tolist()
+
+
 @check("jax")
 def jax_arrays_are_read_only(library, kernels, us):
     assert not cw.asarray(library.late(1, 0)).writeable

@@ -13,7 +13,7 @@ import numpy as np
 from support import ROOT
 
 FUNCTION_LIST = (ROOT / "src/sys/driver_functions.h").read_text()
-VERSIONS = {name: int(version) for name, version in re.findall(r"X\((\w+), (\d+)\)", FUNCTION_LIST)}
+VERSIONS = {name: int(version) for name, version in re.findall(r"X\((\w+), (\d+)", FUNCTION_LIST)}
 LEGACY_STREAM, PER_THREAD_STREAM = 1, 2
 DEVICE_LOCATION, HOST_LOCATION = 1, 2
 

@@ -45,8 +45,10 @@ static int explain_failed_start(void) {
 static int start(void) {
     if (cw_driver_open())
         return -1;
-    if (CW_CALL(cuInit, 0) || CW_CALL(cuDeviceGetCount, &device_count))
+    int count = 0;
+    if (CW_CALL(cuInit, 0) || CW_CALL(cuDeviceGetCount, &count))
         return explain_failed_start();
+    device_count = count;
     if (device_count == 0) {
         cw_driver_set_error(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount");
         return explain_failed_start();

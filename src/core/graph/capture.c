@@ -81,7 +81,8 @@ static int start(cw_graph *graph, cw_stream *origin) {
     CW_ASSERT_LOCKED(&graph->context->lock);
     cw_capture *capture = graph->capture;
     // In any other mode an allocation or a free, on any stream, would ruin it.
-    if (CW_CALL(cuStreamBeginCapture, origin->handle, CU_STREAM_CAPTURE_MODE_RELAXED))
+    if (cw_stream_mark_before_capture(origin) ||
+        CW_CALL(cuStreamBeginCapture, origin->handle, CU_STREAM_CAPTURE_MODE_RELAXED))
         return -1;
     cw_capture_progress now;
     if (cw_capture_read_progress(origin, &now) ||
@@ -98,6 +99,13 @@ static int start(cw_graph *graph, cw_stream *origin) {
     return 0;
 }
 
+static int lock_and_start(cw_graph *graph, cw_stream *origin) {
+    cw_lock_take(&graph->context->lock);
+    int status = start(graph, origin);
+    cw_lock_release(&graph->context->lock);
+    return status;
+}
+
 cw_graph *cw_capture_begin(cw_stream *origin) {
     cw_context *context = origin->context;
     cw_entry entry;
@@ -111,9 +119,7 @@ cw_graph *cw_capture_begin(cw_stream *origin) {
                  !(capture->join = cw_event_create(context, false));
     if (status == 0) {
         graph->capture = capture;
-        cw_lock_take(&context->lock);
-        status = start(graph, origin);
-        cw_lock_release(&context->lock);
+        status = CW_WITH_ROOM(context, CW_LITTLE_ROOM, lock_and_start(graph, origin));
     }
     if (status && capture)
         destroy(capture);
@@ -132,7 +138,8 @@ static int join(cw_graph *graph, cw_stream *stream) {
         cw_capture_read_progress(stream, &now))
         return -1;
     if (now.status == CU_STREAM_CAPTURE_STATUS_NONE) {
-        if (CW_CALL(cuStreamWaitEvent, stream->handle, capture->start->handle, 0))
+        if (cw_stream_mark_before_capture(stream) ||
+            CW_CALL(cuStreamWaitEvent, stream->handle, capture->start->handle, 0))
             return -1;
     } else if (now.status != CU_STREAM_CAPTURE_STATUS_ACTIVE || now.id != capture->id) {
         return CW_FAIL(CW_ERROR_STATE, "this stream is being recorded by another capture");

@@ -5,8 +5,8 @@
 #include "core/graph/pitched_rows.h"
 
 static int add(const cw_node_draft *draft, const cw_node_place *place, CUgraphNode *node) {
-    return CW_CALL(cuGraphAddMemcpyNode, node, place->graph, place->after, place->after_count,
-                   &draft->copy, place->context);
+    return CW_CREATE(cuGraphAddMemcpyNode, node, place->graph, place->after, place->after_count,
+                     &draft->copy, place->context);
 }
 
 static int set(const cw_node_draft *draft, CUgraphNode node) {

@@ -13,20 +13,28 @@ static void withdraw(cw_graph *graph, CUgraphNode handle) {
         cw_cu.cuGraphDestroyNode(handle);
 }
 
+static int add_with_room(const cw_graph *graph, const cw_node_draft *draft, const cw_vector *after,
+                         CUgraphNode *node) {
+    cw_node_place place = {graph->context->handle, graph->handle, CW_ITEMS(after, CUgraphNode),
+                           after->count};
+    cw_room room = CW_LITTLE_ROOM;
+    int status = 0;
+    do
+        status = draft->params->kind->add(draft, &place, node);
+    while (status && !*node && cw_context_make_room(graph->context, &room));
+    return status;
+}
+
 // Makes the driver's node, and gives `node` its handle and child.
 static int place(cw_graph *graph, const cw_node_draft *draft, const cw_vector *after,
                  cw_node *node) {
     cw_vector handles = {0};
     node->handle = NULL;
     node->child = NULL;
-    int status =
-        cw_edges_handles(after, &handles) ||
-        draft->params->kind->add(draft,
-                                 &(cw_node_place){graph->context->handle, graph->handle,
-                                                  CW_ITEMS(&handles, CUgraphNode), handles.count},
-                                 &node->handle) ||
-        (draft->params->kind->type == CU_GRAPH_NODE_TYPE_GRAPH &&
-         !(node->child = cw_graph_embed(graph, node->handle, draft->child)));
+    int status = cw_edges_handles(after, &handles) ||
+                 add_with_room(graph, draft, &handles, &node->handle) ||
+                 (draft->params->kind->type == CU_GRAPH_NODE_TYPE_GRAPH &&
+                  !(node->child = cw_graph_embed(graph, node->handle, draft->child)));
     if (status)
         withdraw(graph, node->handle);
     free(handles.items);

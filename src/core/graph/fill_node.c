@@ -7,8 +7,8 @@
 #include "core/transfer/fill.h"
 
 static int add(const cw_node_draft *draft, const cw_node_place *place, CUgraphNode *node) {
-    return CW_CALL(cuGraphAddMemsetNode, node, place->graph, place->after, place->after_count,
-                   &draft->fill, place->context);
+    return CW_CREATE(cuGraphAddMemsetNode, node, place->graph, place->after, place->after_count,
+                     &draft->fill, place->context);
 }
 
 static int set(const cw_node_draft *draft, CUgraphNode node) {

@@ -92,7 +92,7 @@ cw_graph *cw_graph_create(cw_context *context) {
     if (cw_context_enter(context, &entry))
         return NULL;
     cw_graph *graph = cw_graph_new(context, NULL);
-    if (graph && CW_CALL(cuGraphCreate, &graph->handle, 0)) {
+    if (graph && CW_CREATE(cuGraphCreate, &graph->handle, 0)) {
         cw_graph_release(graph);
         graph = NULL;
     }
@@ -237,7 +237,7 @@ cw_graph *cw_graph_clone(const cw_graph *graph) {
     if (!clone)
         return NULL;
     clone->source = graph->id;
-    if (CW_CALL(cuGraphClone, &clone->handle, graph->handle) == 0 &&
+    if (CW_CREATE(cuGraphClone, &clone->handle, graph->handle) == 0 &&
         mirror_nodes(clone, graph) == 0)
         return clone;
     if (cw_error_last()->code == CUDA_ERROR_NOT_SUPPORTED)

@@ -1,5 +1,7 @@
 #include "core/graph/kernel_node.h"
 
+#include <string.h>
+
 #include "core/launch/diagnose.h"
 
 static int set_attributes(CUgraphNode node, const cw_geometry *geometry) {
@@ -15,8 +17,8 @@ static int set_attributes(CUgraphNode node, const cw_geometry *geometry) {
 }
 
 static int add(const cw_node_draft *draft, const cw_node_place *place, CUgraphNode *node) {
-    if (CW_CALL(cuGraphAddKernelNode, node, place->graph, place->after, place->after_count,
-                &draft->kernel))
+    if (CW_CREATE(cuGraphAddKernelNode, node, place->graph, place->after, place->after_count,
+                  &draft->kernel))
         return -1;
     return set_attributes(*node, &draft->params->geometry);
 }
@@ -63,7 +65,11 @@ int cw_node_draft_kernel(cw_node_draft *draft, const cw_launch *launch) {
     if (!launch->geometry.grid[0])
         return 0;
     cw_launch_relocate(launch);
-    describe_kernel(draft, launch->function->handle, &launch->geometry, launch->parameters);
+    cw_launch_note_stack(launch);
+    cw_geometry geometry = launch->geometry;
+    if (!geometry.cluster[0])
+        memcpy(geometry.cluster, launch->function->cluster, sizeof geometry.cluster);
+    describe_kernel(draft, launch->function->handle, &geometry, launch->parameters);
     return check_geometry(launch);
 }
 

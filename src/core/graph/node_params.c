@@ -43,7 +43,7 @@ int cw_node_draft_init(cw_node_draft *draft, const cw_node_kind *kind, const cw_
 
 static int add_empty(const cw_node_draft *draft, const cw_node_place *place, CUgraphNode *node) {
     (void)draft;
-    return CW_CALL(cuGraphAddEmptyNode, node, place->graph, place->after, place->after_count);
+    return CW_CREATE(cuGraphAddEmptyNode, node, place->graph, place->after, place->after_count);
 }
 
 const cw_node_kind cw_empty_node_kind = {.type = CU_GRAPH_NODE_TYPE_EMPTY, .add = add_empty};

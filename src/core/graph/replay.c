@@ -38,10 +38,9 @@ int cw_replay_instantiate(cw_graph *graph) {
         expanded->handle = NULL;
         cw_graph_release(expanded);
     }
-    CUgraphExec handle = NULL;
-    int status = CW_CALL(cuGraphInstantiateWithFlags, &handle,
-                         expanded ? executable->expanded : graph->handle, 0);
-    executable->handle = status ? NULL : handle;
+    int status = CW_WITH_ROOM(graph->context, CW_ANY_ROOM,
+                              CW_CREATE(cuGraphInstantiateWithFlags, &executable->handle,
+                                        expanded ? executable->expanded : graph->handle, 0));
     executable->knows_nodes = executable->is_new = true;
     for (size_t i = 0; status == 0 && i < graph->nodes.count; i++) {
         const cw_node *node = CW_NODES(&graph->nodes)[i];
@@ -113,10 +112,18 @@ int cw_replay_launch(cw_graph *graph, cw_stream *stream) {
                 .accesses = accesses ? accesses + executable->host_count : NULL,
                 .access_count = executable->accesses.count - executable->host_count,
                 .is_grouped = true,
+                .is_paced = true,
                 .unrecordable = "the launch of an instantiated graph",
                 .wants_point = true};
-    if (cw_op_begin(&op) || cw_op_end(&op, queue(executable, stream)))
-        return -1;
+    for (cw_room room = CW_ANY_ROOM;;) {
+        if (cw_op_begin(&op))
+            return -1;
+        int refused = queue(executable, stream);
+        if (cw_op_end(&op, refused) == 0)
+            break;
+        if (!refused || !cw_context_make_room(graph->context, &room))
+            return -1;
+    }
     cw_point_release(executable->latest);
     executable->latest = op.point;
     return executable->owners.count != 0;
@@ -175,6 +182,17 @@ static void explain_refusal(const cw_graph *graph, const cw_graph *successor,
     cw_error_append(". Instantiate the graph anew.");
 }
 
+// Nothing is known of a kernel that another library recorded.
+static bool may_use_clusters(const cw_graph *graph) {
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const cw_node *node = CW_NODES(&graph->nodes)[i];
+        if (node->child ? may_use_clusters(node->child)
+                        : !node->params || node->params->geometry.cluster[0])
+            return true;
+    }
+    return false;
+}
+
 int cw_replay_update_from(cw_graph *graph, cw_graph *successor) {
     CW_ASSERT_LOCKED(&graph->root->lock);
     cw_graph *expanded = NULL;
@@ -186,14 +204,15 @@ int cw_replay_update_from(cw_graph *graph, cw_graph *successor) {
     if (status && cw_error_last()->code == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE)
         explain_refusal(graph, successor, offered, &info);
     cw_graph_release(expanded);
-    // It may have been changed in part.
-    if (status)
+    // It may have been changed in part. And the driver keeps each node's old cluster shape.
+    if (status || may_use_clusters(graph) || may_use_clusters(successor))
         cw_executable_drop(graph->executable);
     // The driver goes by the order in which nodes and edges were made, which replacing a node
     // changes, and it counts the host nodes of copies. Neither is the caller's doing.
     bool seems_reshaped = info.result == CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED ||
                           info.result == CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED;
-    if (status && !(seems_reshaped && cw_edges_match(graph, successor) == 1))
+    bool lacks_room = status && cw_error_last()->kind == CW_ERROR_DEVICE_MEMORY;
+    if (status && !((seems_reshaped || lacks_room) && cw_edges_match(graph, successor) == 1))
         return -1;
     cw_executable *executable = successor->executable = graph->executable;
     graph->executable = NULL;

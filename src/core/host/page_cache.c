@@ -8,6 +8,7 @@
 #include "core/base/lock.h"
 #include "core/base/runtime.h"
 #include "core/host/pinned.h"
+#include "core/order/context.h"
 #include "sys/machine.h"
 
 #define MAX_KEPT_BLOCKS 64
@@ -130,7 +131,7 @@ size_t cw_page_cache_capacity(const void *pages) {
 
 void cw_page_cache_pin_if_recycled(void *pages, const cw_context *user) {
     block *header = block_of(pages);
-    if (!header->recycled || header->pinned_by)
+    if (!header->recycled || header->pinned_by || !user->traits.registers_host_memory)
         return;
     if (atomic_fetch_add(&pinned_bytes, header->capacity) + header->capacity <= cap())
         header->pinned_by = cw_pinned_register(pages, header->capacity, user);

@@ -103,30 +103,62 @@ int cw_pinned_unregister(void *start, cw_context *owner) {
     return status;
 }
 
+static int take_from_driver(cw_pinned_buffer *buffer, size_t size, const cw_context *user) {
+    cw_context *owner = cw_context_primary(user->ordinal);
+    cw_entry entry;
+    if (!owner || cw_context_enter(owner, &entry))
+        return -1;
+    void *start = NULL;
+    int status =
+        CW_CALL(cuMemHostAlloc, &start, size, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
+    cw_context_leave(&entry);
+    if (status)
+        return -1;
+    remember(start, size);
+    *buffer = (cw_pinned_buffer){start, size, owner, true};
+    return 0;
+}
+
+static void return_to_driver(const cw_pinned_buffer *buffer) {
+    cw_entry entry;
+    cw_pinned_forget(buffer->start);
+    if (cw_context_enter(buffer->owner, &entry) == 0) {
+        cw_cu.cuMemFreeHost(buffer->start);
+        cw_context_leave(&entry);
+    }
+}
+
 int cw_pinned_buffer_create_inherited(cw_pinned_buffer *buffer, size_t size,
                                       const cw_context *user) {
+    if (!user->traits.registers_host_memory)
+        return take_from_driver(buffer, size, user);
     char *start = cw_host_map(size, 0);
     if (!start)
         return -1;
     cw_context *owner = cw_pinned_register(start, size, user);
     if (!owner) {
         munmap(start, size);
-        return -1;
+        return cw_error_last()->code == CUDA_ERROR_NOT_SUPPORTED
+                   ? take_from_driver(buffer, size, user)
+                   : -1;
     }
-    *buffer = (cw_pinned_buffer){start, size, owner};
+    *buffer = (cw_pinned_buffer){start, size, owner, false};
     return 0;
 }
 
 int cw_pinned_buffer_create(cw_pinned_buffer *buffer, size_t size, const cw_context *user) {
     if (cw_pinned_buffer_create_inherited(buffer, size, user))
         return -1;
-    madvise(buffer->start, size, MADV_DONTFORK);
+    if (!buffer->is_the_drivers)
+        madvise(buffer->start, size, MADV_DONTFORK);
     return 0;
 }
 
 void cw_pinned_buffer_destroy(cw_pinned_buffer *buffer) {
+    if (buffer->start && buffer->is_the_drivers)
+        return_to_driver(buffer);
     // Pages that the driver still knows must not be mapped anew for something else.
-    if (buffer->start && cw_pinned_unregister(buffer->start, buffer->owner) == 0)
+    else if (buffer->start && cw_pinned_unregister(buffer->start, buffer->owner) == 0)
         munmap(buffer->start, buffer->size);
     buffer->start = NULL;
 }

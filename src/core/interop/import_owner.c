@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "core/base/cleanup.h"
+#include "core/base/runtime.h"
 #include "core/order/access_wait.h"
 #include "core/order/pending_transfer.h"
 #include "core/order/resource.h"
@@ -178,4 +179,31 @@ cw_import_owner *cw_import_owner_create(cw_access bytes, void *owner, cw_owners_
 
 void cw_import_owner_end(cw_import_owner *import) {
     cw_cleanup_run(&import->task);
+}
+
+void cw_import_owner_poll(cw_import_owner *import) {
+    cw_resource *resource = import->bytes.resource;
+    cw_error before = *cw_error_last();
+    cw_entry entry;
+    if (!cw_runtime_leaks() && cw_context_enter(resource->context, &entry) == 0) {
+        cw_stream_point *unfinished = NULL;
+        cw_lock_take(&resource->context->lock);
+        (void)cw_history_find_unfinished(&resource->history, import->bytes.span, resource->context,
+                                         &unfinished);
+        cw_lock_release(&resource->context->lock);
+        cw_point_release(unfinished);
+        cw_context_leave(&entry);
+    }
+    *cw_error_last() = before;
+}
+
+bool cw_import_owner_is_unused(const cw_import_owner *import) {
+    const cw_resource *resource = import->bytes.resource;
+    if (cw_runtime_leaks() || !cw_lock_try(&resource->context->lock))
+        return false;
+    bool is_unused = !resource->transfers && !resource->holds;
+    for (size_t i = 0; is_unused && i < resource->history.count; i++)
+        is_unused = !cw_span_conflicts(resource->history.items[i].span, import->bytes.span);
+    cw_lock_release(&resource->context->lock);
+    return is_unused;
 }

@@ -11,3 +11,8 @@ typedef void (*cw_owners_release)(void *const *owners, size_t count);
 cw_import_owner *cw_import_owner_create(cw_access bytes, void *owner, cw_owners_release release);
 // Never waits for the GPU. At exit and in a forked child the owner is leaked.
 void cw_import_owner_end(cw_import_owner *import);
+
+// Has the history forget the work on its bytes that has finished. Leaves the latest failure alone.
+void cw_import_owner_poll(cw_import_owner *import);
+// Whether no work, transfer or hold is known that may need its bytes. Does not block.
+bool cw_import_owner_is_unused(const cw_import_owner *import);

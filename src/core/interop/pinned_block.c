@@ -46,7 +46,9 @@ static int is_pinned_otherwise(cw_span addresses, cw_context *user) {
 static cw_context *pin(cw_span addresses, cw_context *user) {
     void *start = (void *)addresses.begin;
     size_t size = addresses.end - addresses.begin;
-    cw_context *owner = cw_pinned_register(start, size, user);
+    cw_context *owner = NULL;
+    (void)CW_WITH_ROOM(user, CW_LITTLE_ROOM,
+                       (owner = cw_pinned_register(start, size, user)) ? 0 : -1);
     if (!owner && cw_error_last()->code == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED) {
         (void)fail_overlap();
         return NULL;
@@ -88,7 +90,8 @@ static int enter(cw_span addresses, cw_context *user, cw_pinned_block **entered)
 
 int cw_pinned_block_enter(cw_span addresses, cw_context *user, cw_pinned_block **block) {
     *block = NULL;
-    if (addresses.begin == addresses.end)
+    // Transfers work without pinning, so where there is none the block does nothing.
+    if (addresses.begin == addresses.end || !user->traits.registers_host_memory)
         return 0;
     if (lock_blocks())
         return -1;

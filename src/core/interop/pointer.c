@@ -37,7 +37,7 @@ static int query(cw_context *here, CUdeviceptr address, unsigned count, cw_point
         return -1;
     int status = address ? CW_CALL(cuPointerGetAttributes, count, names, places, address) : 0;
     cw_context_leave(&entry);
-    if (!info->memory_type)
+    if (status || !info->memory_type)
         *info = (cw_pointer_info){0};
     return status;
 }

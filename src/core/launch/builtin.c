@@ -23,9 +23,9 @@ static int load(cw_context *context) {
     if (cw_module_load_image(context, builtin_ptx, &module))
         return -1;
     cw_builtins found = {0}, *builtins = context->builtins;
-    int status = CW_CALL(cuModuleGetFunction, &found.copy, module, "cw_copy") ||
-                 CW_CALL(cuModuleGetFunction, &found.fill, module, "cw_fill") ||
-                 CW_CALL(cuModuleGetFunction, &found.transpose, module, "cw_transpose");
+    int status = cw_module_load_kernel(context, module, "cw_copy", &found.copy) ||
+                 cw_module_load_kernel(context, module, "cw_fill", &found.fill) ||
+                 cw_module_load_kernel(context, module, "cw_transpose", &found.transpose);
     // Two threads may have loaded them at once; the first to get here wins.
     cw_lock_take(&builtins->lock);
     bool wins = status == 0 && !builtins->loaded;

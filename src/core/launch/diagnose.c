@@ -2,21 +2,22 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 #define LARGEST_CLUSTER 16
 
 // A limit that can't be read is not the cause.
 static long long device_limit(const cw_launch *launch, int attribute) {
-    int value = INT_MAX;
-    cw_cu.cuDeviceGetAttribute(&value, (CUdevice_attribute)attribute,
-                               launch->function->module->resource.context->device);
-    return value;
+    int value = 0;
+    CUresult result = cw_cu.cuDeviceGetAttribute(
+        &value, (CUdevice_attribute)attribute, launch->function->module->resource.context->device);
+    return result == CUDA_SUCCESS ? value : INT_MAX;
 }
 
 static long long kernel_value(const cw_launch *launch, CUfunction_attribute attribute) {
     int value = 0;
-    cw_cu.cuFuncGetAttribute(&value, attribute, launch->function->handle);
-    return value;
+    CUresult result = cw_cu.cuFuncGetAttribute(&value, attribute, launch->function->handle);
+    return result == CUDA_SUCCESS ? value : 0;
 }
 
 static long long volume(const unsigned sides[3]) {
@@ -70,8 +71,18 @@ static bool exceeds_shared(const cw_launch *launch) {
 
 static bool breaks_cluster_rules(const cw_launch *launch) {
     const cw_geometry *geometry = &launch->geometry;
-    if (!geometry->cluster[0])
+    const unsigned *required = launch->function->cluster;
+    const unsigned *cluster = geometry->cluster[0] ? geometry->cluster : required;
+    if (!cluster[0])
         return false;
+    if (required[0] && memcmp(cluster, required, sizeof geometry->cluster) != 0) {
+        cw_error_set(
+            CW_ERROR_VALUE,
+            "%s can't be launched in clusters of (%u, %u, %u): it was compiled for (%u, %u, %u)",
+            launch->name, cluster[0], cluster[1], cluster[2], required[0], required[1],
+            required[2]);
+        return true;
+    }
     if (!device_limit(launch, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)) {
         cw_error_set(CW_ERROR_VALUE,
                      "%s can't be launched: clusters need compute capability 9.0 or later",
@@ -79,16 +90,16 @@ static bool breaks_cluster_rules(const cw_launch *launch) {
         return true;
     }
     for (int i = 0; i < 3; i++) {
-        if (geometry->grid[i] % geometry->cluster[i]) {
+        if (geometry->grid[i] % cluster[i]) {
             cw_error_set(CW_ERROR_VALUE,
                          "%s can't be launched: the grid's %c size, %u, is no multiple of the "
                          "cluster's, %u",
-                         launch->name, "xyz"[i], geometry->grid[i], geometry->cluster[i]);
+                         launch->name, "xyz"[i], geometry->grid[i], cluster[i]);
             return true;
         }
     }
-    return exceeds(launch, "the number of blocks per cluster", volume(geometry->cluster),
-                   "the limit", LARGEST_CLUSTER);
+    return exceeds(launch, "the number of blocks per cluster", volume(cluster), "the limit",
+                   LARGEST_CLUSTER);
 }
 
 static bool exceeds_cooperative(const cw_launch *launch) {
@@ -111,7 +122,26 @@ int cw_diagnose_geometry(const cw_launch *launch) {
     return is_refused ? -1 : 0;
 }
 
+size_t cw_diagnose_local_memory(const cw_launch *launch) {
+    cw_entry entry;
+    if (cw_error_last()->kind != CW_ERROR_DEVICE_MEMORY ||
+        cw_context_enter(launch->function->module->resource.context, &entry))
+        return 0;
+    size_t local = (size_t)kernel_value(launch, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES), reserved = 0;
+    if (cw_cu.cuCtxGetLimit(&reserved, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS)
+        reserved = local;
+    cw_context_leave(&entry);
+    return (local - CW_MIN(local, reserved)) *
+           launch->function->module->resource.context->traits.resident_threads;
+}
+
 void cw_diagnose_launch(const cw_launch *launch) {
-    if (!cw_driver_is_fatal(cw_error_last()->code) && cw_diagnose_geometry(launch) == 0)
-        cw_error_append(" The kernel was %s.", launch->name);
+    if (cw_driver_is_fatal(cw_error_last()->code) || cw_diagnose_geometry(launch))
+        return;
+    cw_error_append(" The kernel was %s.", launch->name);
+    long long local = kernel_value(launch, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+    if (local && cw_error_last()->kind == CW_ERROR_DEVICE_MEMORY)
+        cw_error_append(" It has %lld bytes of local memory, for each of the %zu threads that the "
+                        "device can hold.",
+                        local, launch->function->module->resource.context->traits.resident_threads);
 }

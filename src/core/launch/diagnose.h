@@ -8,3 +8,5 @@
 int cw_diagnose_geometry(const cw_launch *launch);
 // Replaces the latest failure with that one, if there is one.
 CW_COLD void cw_diagnose_launch(const cw_launch *launch);
+// The device memory that the driver must add for this kernel's local variables, at the least.
+size_t cw_diagnose_local_memory(const cw_launch *launch);

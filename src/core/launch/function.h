@@ -6,6 +6,8 @@
 typedef struct {
     cw_module *module; // not owned
     CUfunction handle;
+    unsigned cluster[3];                  // the shape that it was compiled for; all 0 for none
+    bool has_unbounded_stack, is_unusual; // the second: that, or it has a cluster shape
     atomic_bool allows_large_shared, allows_large_clusters;
     atomic_uint best_block; // with no dynamic shared memory; 0 until asked for
     // The bytes of its parameters if the caller's slots lie just as they do, or else 0.
@@ -26,7 +28,7 @@ typedef struct {
 
 // Fails unless the kernel's parameters have the slots' sizes.
 int cw_module_find_function(cw_module *module, const char *symbol, const cw_slot *slots,
-                            size_t count, cw_function *function);
+                            size_t count, bool has_unbounded_stack, cw_function *function);
 
 // Lifts the limits that the geometry needs lifted. Needs the context entered.
 int cw_function_allow(cw_function *function, const cw_geometry *geometry);

@@ -4,11 +4,12 @@
 #include "core/launch/diagnose.h"
 #include "core/order/access_merge.h"
 #include "core/order/operation.h"
+#include "core/order/printing.h"
 
 // Past this many, as from a list of arrays, comparing each with each would show.
 #define MANY_OPERANDS 64
 
-// For a geometry with more than a grid and a block.
+// For an unusual kernel, or a geometry with more than a grid and a block.
 CW_APART static int add_attributes(const cw_launch *launch, CUlaunchConfig *config) {
     const cw_geometry *geometry = &launch->geometry;
     const unsigned *cluster = geometry->cluster;
@@ -19,6 +20,7 @@ CW_APART static int add_attributes(const cw_launch *launch, CUlaunchConfig *conf
     if (geometry->cooperative)
         config->attrs[config->numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    cw_launch_note_stack(launch);
     return cw_function_allow(launch->function, geometry);
 }
 
@@ -28,7 +30,8 @@ static int queue(const cw_launch *launch, CUstream stream) {
     CUlaunchAttribute attributes[2];
     CUlaunchConfig config = {grid[0],  grid[1],          grid[2], block[0],   block[1],
                              block[2], geometry->shared, stream,  attributes, 0};
-    if ((geometry->shared || geometry->cluster[0] || geometry->cooperative) &&
+    if ((geometry->shared || geometry->cluster[0] || geometry->cooperative ||
+         launch->function->is_unusual) &&
         add_attributes(launch, &config))
         return -1;
     cw_function *function = launch->function;
@@ -44,31 +47,48 @@ CW_COLD static int wait_and_blame(const cw_launch *launch, cw_stream *stream,
                                   cw_stream_point *point) {
     int status = cw_point_wait_in(stream->context, point);
     cw_point_release(point);
+    cw_printing_flush(stream->context);
     if (status && cw_driver_is_fatal(cw_error_last()->code))
         cw_error_append(" It is set: the kernel that faulted is %s.", launch->name);
     return status;
 }
 
-CW_APART static void group_operands(cw_op *op, cw_access *accesses) {
-    op->access_count = cw_accesses_merge(accesses, op->access_count);
-    op->is_grouped = true;
-}
-
-int cw_launch_run(const cw_launch *launch, cw_stream *stream) {
+// Gives 0, -1, or 1 if the driver refused the launch, which can then be tried again.
+static int attempt(const cw_launch *launch, cw_stream *stream, size_t count, bool is_grouped) {
     cw_op op = {.stream = stream,
                 .accesses = launch->accesses,
-                .access_count = cw_launch_add_module(launch),
+                .access_count = count,
+                .is_grouped = is_grouped,
                 .only_launches = true,
+                .is_paced = true,
                 .wants_point = cw_runtime_waits_for_launches()};
-    if (op.access_count > MANY_OPERANDS)
-        group_operands(&op, launch->accesses);
     if (cw_op_begin(&op))
         return -1;
     cw_launch_relocate(launch);
     int status = queue(launch, stream->handle);
-    if (status)
+    if (status) {
+        cw_launch_undo_relocation(launch);
         cw_diagnose_launch(launch);
+    }
     if (cw_op_end(&op, status))
-        return -1;
+        return status && !op.capturing ? 1 : -1;
     return op.point ? wait_and_blame(launch, stream, op.point) : 0;
+}
+
+CW_COLD static int retry_with_room(const cw_launch *launch, cw_stream *stream, size_t count, bool is_grouped) {
+    cw_room room = CW_ANY_ROOM;
+    room.least = cw_diagnose_local_memory(launch);
+    int state = 1;
+    while (state == 1 && cw_context_make_room(stream->context, &room))
+        state = attempt(launch, stream, count, is_grouped);
+    return state ? -1 : 0;
+}
+
+int cw_launch_run(const cw_launch *launch, cw_stream *stream) {
+    size_t count = cw_launch_add_module(launch);
+    bool is_grouped = count > MANY_OPERANDS;
+    if (is_grouped)
+        count = cw_accesses_merge(launch->accesses, count);
+    int state = attempt(launch, stream, count, is_grouped);
+    return state == 1 ? retry_with_room(launch, stream, count, is_grouped) : state;
 }

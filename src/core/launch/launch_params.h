@@ -35,3 +35,13 @@ static inline void cw_launch_relocate(const cw_launch *launch) {
     for (size_t i = 0; i < launch->relocation_count; i++)
         *launch->relocations[i].value += launch->relocations[i].resource->address;
 }
+
+static inline void cw_launch_undo_relocation(const cw_launch *launch) {
+    for (size_t i = 0; i < launch->relocation_count; i++)
+        *launch->relocations[i].value -= launch->relocations[i].resource->address;
+}
+
+static inline void cw_launch_note_stack(const cw_launch *launch) {
+    if (launch->function->has_unbounded_stack)
+        cw_driver_suspect_stack(launch->name);
+}

@@ -1,15 +1,14 @@
 #include "core/launch/module.h"
 
-#include "core/order/deferred_release.h"
+#include <string.h>
 
-#define ROOM_FOR_CODE (256 * CW_MIB)
+#include "core/order/deferred_release.h"
+#include "core/order/printing.h"
+
+#define PRINTF_SYMBOL "vprintf"
 
 int cw_module_load_image(cw_context *context, const void *image, CUmodule *module) {
-    int status = CW_CALL(cuModuleLoadData, module, image);
-    if (status && cw_error_last()->kind == CW_ERROR_DEVICE_MEMORY &&
-        cw_context_make_room(context, ROOM_FOR_CODE) == 0)
-        status = CW_CALL(cuModuleLoadData, module, image);
-    return status;
+    return CW_WITH_ROOM(context, CW_ANY_ROOM, CW_CREATE(cuModuleLoadData, module, image));
 }
 
 static void unload(cw_resource *resource) {
@@ -19,12 +18,14 @@ static void unload(cw_resource *resource) {
 static const cw_resource_kind kind = {
     .dispose = cw_resource_release_when_idle, .release = unload, .release_blocks = true};
 
-cw_module *cw_module_load(cw_context *context, const void *image) {
+cw_module *cw_module_load(cw_context *context, const void *image, size_t size) {
     cw_entry entry;
     if (cw_context_enter(context, &entry))
         return NULL;
     cw_module *module = cw_resource_new(&kind, context, sizeof *module);
-    if (module && cw_module_load_image(context, image, &module->handle)) {
+    bool prints = memmem(image, size, PRINTF_SYMBOL, sizeof PRINTF_SYMBOL) != NULL;
+    if (module && ((prints && cw_printing_start(context)) ||
+                   cw_module_load_image(context, image, &module->handle))) {
         cw_resource_destroy(&module->resource);
         module = NULL;
     }
@@ -32,11 +33,18 @@ cw_module *cw_module_load(cw_context *context, const void *image) {
     return module;
 }
 
-int cw_module_check_found(CUresult result, const char *function, const char *what,
-                          const char *symbol) {
+static int check_found(CUresult result, const char *function, const char *what,
+                       const char *symbol) {
     if (result == CUDA_ERROR_NOT_FOUND)
         return CW_FAIL(CW_ERROR_KEY, "the module has no %s named %s", what, symbol);
     return cw_driver_check(result, function);
+}
+
+int cw_module_load_kernel(cw_context *context, CUmodule module, const char *symbol,
+                          CUfunction *kernel) {
+    return CW_WITH_ROOM(context, CW_ANY_ROOM,
+                        check_found(cw_cu.cuModuleGetFunction(kernel, module, symbol),
+                                    "cuModuleGetFunction", "kernel", symbol));
 }
 
 int cw_module_find_global(cw_module *module, const char *symbol, CUdeviceptr *address,
@@ -46,8 +54,9 @@ int cw_module_find_global(cw_module *module, const char *symbol, CUdeviceptr *ad
     if (cw_context_enter(resource->context, &entry))
         return -1;
     int status =
-        cw_module_check_found(cw_cu.cuModuleGetGlobal(address, size, module->handle, symbol),
-                              "cuModuleGetGlobal", "global variable", symbol);
+        CW_WITH_ROOM(resource->context, CW_ANY_ROOM,
+                     check_found(cw_cu.cuModuleGetGlobal(address, size, module->handle, symbol),
+                                 "cuModuleGetGlobal", "global variable", symbol));
     cw_context_leave(&entry);
     if (status)
         return -1;

@@ -9,13 +9,13 @@ typedef struct {
     CUmodule handle;
 } cw_module;
 
-// Makes room on the device if it has to. Needs the context entered.
+// These two make room on the device if they have to, since the driver loads each kernel only when
+// it is asked for. Both need the context entered.
 int cw_module_load_image(cw_context *context, const void *image, CUmodule *module);
+int cw_module_load_kernel(cw_context *context, CUmodule module, const char *symbol,
+                          CUfunction *kernel);
 
-cw_module *cw_module_load(cw_context *context, const void *image);
+cw_module *cw_module_load(cw_context *context, const void *image, size_t size);
 // From here on the module's launches, earlier ones too, count as writing its variables.
 int cw_module_find_global(cw_module *module, const char *symbol, CUdeviceptr *address,
                           size_t *size);
-// As cw_driver_check, for a search by name.
-int cw_module_check_found(CUresult result, const char *function, const char *what,
-                          const char *symbol);

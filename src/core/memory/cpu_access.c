@@ -13,9 +13,9 @@ static int wait_if_exclusive(cw_context *context) {
     if (concurrent)
         return 0;
     cw_context *primary = cw_context_primary_if_started(context->ordinal);
-    if (primary && primary != context && cw_memory_synchronize(primary))
+    if (primary && primary != context && cw_memory_synchronize_strictly(primary))
         return -1;
-    return cw_memory_synchronize(context);
+    return cw_memory_synchronize_strictly(context);
 }
 
 int cw_view_wait_for_cpu(const cw_view *view, bool writes) {

@@ -48,7 +48,7 @@ static int place_on_stream(cw_allocation *allocation, cw_stream *stream) {
     cw_stream_point *point = NULL;
     if (state == 1 && context->records_points && !(point = cw_point_record(stream))) {
         cw_pool_unplace(allocation, stream->handle);
-        state = -1;
+        state = cw_error_last()->kind == CW_ERROR_DEVICE_MEMORY ? 0 : -1;
     }
     if (state == 1) {
         cw_history_add(&allocation->resource.history, cw_allocation_whole(allocation, true).span,

@@ -4,6 +4,8 @@
 #include "core/base/wait.h"
 #include "core/memory/pool.h"
 
+#include <stdlib.h>
+
 // Moves the memory and its history to a new record.
 static void move_memory(cw_allocation *from, cw_allocation *to) {
     cw_history *history = &from->resource.history;
@@ -22,55 +24,63 @@ static void move_memory(cw_allocation *from, cw_allocation *to) {
     from->resource.residence = CW_FREED;
 }
 
-// Gives 1 if the allocation is in a transfer or on the move.
-static int try_move_memory(cw_allocation *allocation, cw_allocation *successor) {
-    int state = 0;
-    cw_lock_take(&allocation->resource.context->lock);
+// Gives 1 if it can be freed now, 0 if it is in a transfer or on the move, or -1.
+static int check_freeable(const cw_allocation *allocation) {
     if (allocation->is_imported)
-        state = CW_FAIL(CW_ERROR_BUFFER, "this array can't be freed: its memory is imported, and "
-                                         "not cudawrap's. Drop all references to it instead.");
-    else if (allocation->exported)
-        state = CW_FAIL(CW_ERROR_BUFFER,
-                        "this array can't be freed: its memory has been exported, and may still "
-                        "be in use. Drop all references to it instead.");
-    else if (allocation->resource.holds)
-        state = CW_FAIL(CW_ERROR_BUFFER, "this array can't be freed while a graph, a texture or a "
-                                         "borrow() block holds it");
-    else if (allocation->resource.transfers || allocation->resource.residence == CW_MOVING)
-        state = 1;
-    else if (allocation->resource.residence != CW_FREED)
-        move_memory(allocation, successor);
-    cw_lock_release(&allocation->resource.context->lock);
-    return state;
+        return CW_FAIL(CW_ERROR_BUFFER, "this array can't be freed: its memory is imported, and "
+                                        "not cudawrap's. Drop all references to it instead.");
+    if (allocation->exported)
+        return CW_FAIL(CW_ERROR_BUFFER,
+                       "this array can't be freed: its memory has been exported, and may still "
+                       "be in use. Drop all references to it instead.");
+    if (allocation->resource.holds)
+        return CW_FAIL(CW_ERROR_BUFFER, "this array can't be freed while a graph, a texture or a "
+                                        "borrow() block holds it");
+    return !allocation->resource.transfers && allocation->resource.residence != CW_MOVING;
 }
 
 typedef struct {
-    cw_allocation *allocation, *successor;
-} record_pair;
+    cw_allocation *const *allocations;
+    cw_allocation **successors;
+    size_t count;
+} handover;
 
-static int poll_move_memory(void *subject) {
-    const record_pair *pair = subject;
-    int state = try_move_memory(pair->allocation, pair->successor);
-    return state < 0 ? -1 : !state;
+static int try_move_all(void *subject) {
+    const handover *all = subject;
+    cw_context *context = all->allocations[0]->resource.context;
+    int state = 1;
+    cw_lock_take(&context->lock);
+    for (size_t i = 0; state >= 0 && i < all->count; i++) {
+        int own = check_freeable(all->allocations[i]);
+        state = CW_MIN(state, own);
+    }
+    for (size_t i = 0; state == 1 && i < all->count; i++)
+        if (all->allocations[i]->resource.residence != CW_FREED)
+            move_memory(all->allocations[i], all->successors[i]);
+    cw_lock_release(&context->lock);
+    return state;
 }
 
-int cw_allocation_free(cw_allocation *allocation) {
-    const cw_resource *resource = &allocation->resource;
+int cw_allocations_free(cw_allocation *const *allocations, size_t count) {
     if (cw_runtime_check())
         return -1;
-    cw_allocation *successor = cw_allocation_new(resource->kind, resource->context,
-                                                 allocation->memory, 0, allocation->size);
-    if (!successor)
-        return -1;
-    successor->resource.residence = CW_FREED;
-    int status = cw_wait_until(poll_move_memory, &(record_pair){allocation, successor});
-    cw_allocation_release(successor);
+    handover all = {allocations, (cw_allocation **)calloc(count, sizeof(cw_allocation *)), count};
+    if (!all.successors)
+        return CW_FAIL_NO_MEMORY();
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < count; i++) {
+        const cw_allocation *old = allocations[i];
+        all.successors[i] =
+            cw_allocation_new(old->resource.kind, old->resource.context, old->memory, 0, old->size);
+        if (all.successors[i])
+            all.successors[i]->resource.residence = CW_FREED;
+        else
+            status = -1;
+    }
+    if (status == 0)
+        status = cw_wait_until(try_move_all, &all);
+    for (size_t i = 0; i < count; i++)
+        cw_allocation_release(all.successors[i]);
+    free((void *)all.successors);
     return status;
-}
-
-bool cw_allocation_is_claimed(cw_allocation *allocation) {
-    cw_lock_take(&allocation->resource.context->lock);
-    bool claimed = allocation->resource.holds || allocation->exported;
-    cw_lock_release(&allocation->resource.context->lock);
-    return claimed;
 }

@@ -3,7 +3,5 @@
 
 #include "core/memory/allocation.h"
 
-// The record stays, and refuses all use.
-int cw_allocation_free(cw_allocation *allocation);
-// Whether that would be refused.
-bool cw_allocation_is_claimed(cw_allocation *allocation);
+// Frees all or none. They are one or more, in one context. Their records stay, and refuse all use.
+int cw_allocations_free(cw_allocation *const *allocations, size_t count);

@@ -75,11 +75,16 @@ static int move_out(cw_allocation *allocation) {
                   cw_access_wait(cw_allocation_whole(allocation, true)) == 0 &&
                   (host = cw_page_cache_allocate(allocation->size)) &&
                   copy_whole(allocation, host, false) == 0;
+    bool has_pool = context->pool->handle != NULL;
+    int status = !copied ? -1 : has_pool ? 0 : cw_pool_free(allocation, NULL);
     cw_lock_take(&context->lock);
-    int status = copied ? cw_pool_vacate(allocation) : -1;
+    if (status == 0 && has_pool)
+        status = cw_pool_free_after_uses(allocation);
     if (status == 0) {
+        context->pool->in_use -= allocation->size;
         allocation->spill = host;
         context->pool->spilled += allocation->size;
+        context->pool->evicted += allocation->size;
         spilled_by_all += allocation->size;
     } else {
         cw_page_cache_free(host);

@@ -1,19 +1,11 @@
 #include "core/memory/managed_memory.h"
 
 #include "core/memory/pool.h"
-#include "core/memory/pool_trim.h"
 
-static int read_free_bytes(size_t *free_bytes) {
-    size_t total = 0;
-    return CW_CALL(cuMemGetInfo, free_bytes, &total);
-}
-
-// The driver would grant more than is free, and the GPU can then hang. Trimming also waits for
-// the clean-up thread, which may be freeing managed memory.
-static int ensure_room(cw_context *context, size_t size) {
+// The driver would grant more than is free, and the GPU can then hang.
+static int check_room(cw_context *context, size_t size) {
     size_t free_bytes = 0;
-    if (read_free_bytes(&free_bytes) || (size > free_bytes && size <= context->pool->device_size &&
-                                         (cw_pool_trim(context) || read_free_bytes(&free_bytes))))
+    if (cw_pool_read_free(context, &free_bytes))
         return -1;
     if (size <= free_bytes)
         return 0;
@@ -22,7 +14,14 @@ static int ensure_room(cw_context *context, size_t size) {
                     "than that can hang the GPU: use memory=\"pinned\", or several device arrays, "
                     "which are spilled when idle.",
                     size, context->ordinal, free_bytes);
+    cw_error_last()->is_final = size > context->pool->device_size;
     return -1;
+}
+
+static int allocate(cw_context *context, size_t size, CUdeviceptr *address) {
+    return check_room(context, size)
+               ? -1
+               : CW_CREATE(cuMemAllocManaged, address, size, CU_MEM_ATTACH_GLOBAL);
 }
 
 static void release(cw_resource *resource) {
@@ -40,8 +39,9 @@ cw_allocation *cw_managed_memory_allocate(cw_context *context, size_t size) {
         return NULL;
     CUdeviceptr address = 0;
     cw_allocation *allocation = NULL;
-    if (ensure_room(context, CW_MAX(size, 1)) == 0 &&
-        CW_CALL(cuMemAllocManaged, &address, CW_MAX(size, 1), CU_MEM_ATTACH_GLOBAL) == 0 &&
+    size_t asked = CW_MAX(size, 1);
+    cw_room room = {.least = asked, .most = CW_MAX(asked, CW_LITTLE_ROOM.most)};
+    if (CW_WITH_ROOM(context, room, allocate(context, asked, &address)) == 0 &&
         !(allocation = cw_allocation_new(&kind, context, CW_MEMORY_MANAGED, address, size)))
         cw_cu.cuMemFree(address);
     cw_context_leave(&entry);

@@ -26,7 +26,8 @@ static const cw_resource_kind kind = {.dispose = cw_allocation_release_when_idle
 
 cw_allocation *cw_pinned_memory_allocate(cw_context *context, size_t size) {
     cw_pinned_buffer *buffer = calloc(1, sizeof *buffer);
-    if (buffer ? cw_pinned_buffer_create_inherited(buffer, CW_MAX(size, 1), context)
+    if (buffer ? CW_WITH_ROOM(context, CW_LITTLE_ROOM,
+                              cw_pinned_buffer_create_inherited(buffer, CW_MAX(size, 1), context))
                : CW_FAIL_NO_MEMORY()) {
         free(buffer);
         return NULL;

@@ -2,6 +2,30 @@
 
 #include <stdlib.h>
 
+#include "sys/machine.h"
+
+static int create_driver_pool(cw_context *context) {
+    cw_pool *pool = context->pool;
+    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                 .location.id = context->device};
+    cuuint64_t keep_all = UINT64_MAX;
+    int hidden_waits = 0;
+    CUresult result = cw_cu.cuMemPoolCreate(&pool->handle, &properties);
+    if (result != CUDA_SUCCESS)
+        pool->handle = NULL;
+    // Some virtual GPUs claim to have pools, and then refuse them.
+    if (result == CUDA_ERROR_NOT_SUPPORTED)
+        return 0;
+    return cw_driver_check(result, "cuMemPoolCreate") ||
+                   CW_CALL(cuMemPoolSetAttribute, pool->handle, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                           &keep_all) ||
+                   CW_CALL(cuMemPoolSetAttribute, pool->handle,
+                           CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &hidden_waits)
+               ? -1
+               : 0;
+}
+
 int cw_pool_init(cw_context *context) {
     cw_pool *pool = context->pool;
     pool->spill_lock.rank = CW_RANK_SPILLS;
@@ -9,20 +33,11 @@ int cw_pool_init(cw_context *context) {
     cw_link_init(&pool->spillable);
     cw_link_init(&pool->reuse_cache.allocations);
     cw_link_init(&pool->quarantine.allocations);
-    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                 .location.type = CU_MEM_LOCATION_TYPE_DEVICE,
-                                 .location.id = context->device};
-    cuuint64_t keep_all = UINT64_MAX;
-    int hidden_waits = 0;
     if (CW_CALL(cuDeviceTotalMem, &pool->device_size, context->device) ||
-        CW_CALL(cuMemPoolCreate, &pool->handle, &properties) ||
-        CW_CALL(cuMemPoolSetAttribute, pool->handle, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                &keep_all) ||
-        CW_CALL(cuMemPoolSetAttribute, pool->handle,
-                CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &hidden_waits) ||
-        CW_CALL(cuStreamCreateWithPriority, &pool->ready_stream, CU_STREAM_NON_BLOCKING, 0))
+        (context->traits.has_pools && create_driver_pool(context)) ||
+        CW_CREATE(cuStreamCreateWithPriority, &pool->ready_stream, CU_STREAM_NON_BLOCKING, 0))
         return -1;
-    return CW_CALL(cuStreamCreateWithPriority, &pool->release_stream, CU_STREAM_NON_BLOCKING, 0);
+    return CW_CREATE(cuStreamCreateWithPriority, &pool->release_stream, CU_STREAM_NON_BLOCKING, 0);
 }
 
 void cw_pool_destroy(cw_context *context) {
@@ -79,20 +94,29 @@ int cw_pool_place(cw_allocation *allocation, CUstream stream) {
     cw_pool *pool = allocation->resource.context->pool;
     if (!cw_pool_has_room(pool, allocation->size))
         return 0;
-    CUresult result = cw_cu.cuMemAllocFromPoolAsync(&allocation->resource.address, allocation->size,
-                                                    pool->handle, stream);
+    CUdeviceptr address = 0;
+    CUresult result = pool->handle ? cw_cu.cuMemAllocFromPoolAsync(&address, allocation->size,
+                                                                   pool->handle, stream)
+                                   : cw_cu.cuMemAlloc(&address, allocation->size);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return 0;
-    if (cw_driver_check(result, "cuMemAllocFromPoolAsync"))
+    if (cw_driver_check(result, pool->handle ? "cuMemAllocFromPoolAsync" : "cuMemAlloc"))
         return -1;
+    allocation->resource.address = address;
     cw_pool_count_in(pool, allocation->size);
     return 1;
+}
+
+int cw_pool_free(const cw_allocation *allocation, CUstream stream) {
+    CUdeviceptr address = allocation->resource.address;
+    return allocation->resource.context->pool->handle ? CW_CALL(cuMemFreeAsync, address, stream)
+                                                      : CW_CALL(cuMemFree, address);
 }
 
 void cw_pool_unplace(cw_allocation *allocation, CUstream stream) {
     CW_ASSERT_LOCKED(&allocation->resource.context->lock);
     allocation->resource.context->pool->in_use -= allocation->size;
-    cw_cu.cuMemFreeAsync(allocation->resource.address, stream);
+    (void)cw_pool_free(allocation, stream);
 }
 
 // A stream on which a free follows all uses. Freeing on the one stream that used the memory lets
@@ -115,6 +139,8 @@ static CUstream stream_after_uses(cw_allocation *allocation) {
 
 int cw_pool_free_after_uses(cw_allocation *allocation) {
     CW_ASSERT_LOCKED(&allocation->resource.context->lock);
+    if (!allocation->resource.context->pool->handle)
+        return -1;
     CUstream stream = stream_after_uses(allocation);
     if (!stream || CW_CALL(cuMemFreeAsync, allocation->resource.address, stream))
         return -1;
@@ -122,10 +148,13 @@ int cw_pool_free_after_uses(cw_allocation *allocation) {
     return 0;
 }
 
-int cw_pool_vacate(cw_allocation *allocation) {
-    if (cw_pool_free_after_uses(allocation))
+int cw_pool_read_free(const cw_context *context, size_t *free_bytes) {
+    size_t total = 0;
+    if (CW_CALL(cuMemGetInfo, free_bytes, &total))
         return -1;
-    allocation->resource.context->pool->in_use -= allocation->size;
+    // The driver counts the host's page cache as used, and knows nothing of a container's limit.
+    if (context->traits.is_integrated)
+        *free_bytes = CW_MIN(cw_machine_available_memory(), total);
     return 0;
 }
 
@@ -134,11 +163,12 @@ int cw_pool_read_stats(cw_context *context, cw_pool_stats *stats) {
     cw_entry entry;
     if (cw_context_enter(context, &entry))
         return -1;
-    size_t total = 0;
     cuuint64_t reserved = 0;
-    int status = CW_CALL(cuMemGetInfo, &stats->free, &total);
+    int status = cw_pool_read_free(context, &stats->free);
     cw_lock_take(&context->lock);
-    if (status == 0)
+    if (!pool->handle)
+        reserved = pool->in_use + pool->reuse_cache.bytes + pool->quarantine.bytes;
+    else if (status == 0)
         status = CW_CALL(cuMemPoolGetAttribute, pool->handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
                          &reserved);
     stats->in_use = pool->in_use;
@@ -153,7 +183,7 @@ int cw_pool_read_stats(cw_context *context, cw_pool_stats *stats) {
 
 int cw_pool_share(cw_context *context, cw_context *peer) {
     int reachable = 0;
-    if (context->device == peer->device)
+    if (context->device == peer->device || !context->pool->handle)
         return 0;
     if (CW_CALL(cuDeviceCanAccessPeer, &reachable, peer->device, context->device))
         return -1;

@@ -12,12 +12,13 @@ typedef struct {
 
 // Guarded by the context's lock, but for `spill_lock`.
 typedef struct cw_pool {
-    CUmemoryPool handle;
+    CUmemoryPool handle;     // NULL on a device without pools
     CUstream ready_stream;   // never waits for anything, so what is allocated on it is ready
     CUstream release_stream; // frees what several streams used, after all of them
     size_t device_size;
     size_t limit, spill_limit; // CW_DEFAULT_LIMIT unless set
     size_t in_use, peak, spilled, spillable_bytes;
+    uint64_t evicted;  // all the bytes that it has ever spilled
     uint64_t retired;  // counts the allocations whose memory it has taken back
     cw_link spillable; // least recently used first
     cw_dropped_list reuse_cache, quarantine;
@@ -35,17 +36,20 @@ int cw_pool_read_stats(cw_context *context, cw_pool_stats *stats);
 int cw_pool_share(cw_context *context, cw_context *peer);
 
 // These need the context entered.
+int cw_pool_read_free(const cw_context *context, size_t *free_bytes);
 int cw_pool_init(cw_context *context);
 void cw_pool_destroy(cw_context *context);
+
+// With no regard to uses. Without a pool this waits for the device.
+int cw_pool_free(const cw_allocation *allocation, CUstream stream);
 
 // These need it locked as well.
 // Gives the allocation an address: 1 if it got one, 0 if there is no room, or -1.
 int cw_pool_place(cw_allocation *allocation, CUstream stream);
 // Undoes that, after a failure.
 void cw_pool_unplace(cw_allocation *allocation, CUstream stream);
-// Frees an allocation's memory after its uses; the second also counts it out of use.
+// Frees an allocation's memory after its uses. Without a pool it gives -1, and sets no failure.
 int cw_pool_free_after_uses(cw_allocation *allocation);
-int cw_pool_vacate(cw_allocation *allocation);
 
 // These need it only locked.
 // Whether the limit allows that many more bytes.

@@ -32,6 +32,18 @@ bool cw_quarantine_is_full(const cw_context *context) {
            pool->quarantine.bytes > pool->device_size / SHARE_OF_DEVICE;
 }
 
+// Each free may wait for the device, so the context must not be locked.
+static int free_without_pool(cw_link *dropped) {
+    while (!cw_link_is_alone(dropped)) {
+        cw_allocation *allocation = cw_allocation_of_link(dropped->next);
+        if (cw_pool_free(allocation, NULL))
+            return -1;
+        cw_link_remove(&allocation->resource.link);
+        cw_resource_destroy(&allocation->resource);
+    }
+    return 0;
+}
+
 int cw_quarantine_empty(cw_context *context) {
     cw_dropped_list *quarantine = &context->pool->quarantine;
     // Only what was dropped before the wait is safe after it.
@@ -49,6 +61,8 @@ int cw_quarantine_empty(cw_context *context) {
 
     int status = cw_context_wait_idle(context);
 
+    if (status == 0 && !context->pool->handle)
+        status = free_without_pool(&dropped);
     cw_lock_take(&context->lock);
     while (!cw_link_is_alone(&dropped)) {
         cw_allocation *allocation = cw_allocation_of_link(dropped.next);
@@ -64,7 +78,7 @@ void cw_quarantine_destroy(cw_context *context) {
     for (cw_link *link = quarantine->allocations.next; quarantine->count; quarantine->count--) {
         cw_allocation *allocation = cw_allocation_of_link(link);
         link = link->next;
-        cw_cu.cuMemFreeAsync(allocation->resource.address, context->pool->ready_stream);
+        (void)cw_pool_free(allocation, context->pool->ready_stream);
         free(allocation);
     }
 }

@@ -27,6 +27,7 @@ static int fail_full(cw_context *context, size_t request, const char *reason) {
     cw_lock_release(&context->lock);
     cw_error_last()->code = CUDA_ERROR_OUT_OF_MEMORY;
     cw_error_last()->function = "cuMemAllocFromPoolAsync";
+    cw_error_last()->is_final = true;
     return -1;
 }
 
@@ -126,6 +127,9 @@ static int relieve_device(const request *wanted, shortage *found, attempts *trie
         tried->retired = found->retired;
         return cw_quarantine_empty(context) < 0 ? -1 : 1;
     }
+    if (context->traits.is_integrated)
+        return fail_full(context, wanted->bytes,
+                         "it shares the host's memory, so spilling would free nothing");
     found->spillable = stats.in_use - stats.unspillable;
     found->missing = excess(wanted->bytes, available);
     return spill_or_fail(wanted, found);
@@ -266,21 +270,4 @@ int cw_spill_restore(cw_context *context, const cw_access *accesses, size_t coun
     if (status && collect_garbage_if_full())
         status = restore(context, accesses, count);
     return status;
-}
-
-int cw_spill_for_driver(cw_context *context, size_t size) {
-    if (cw_pool_lock_spills(context->pool))
-        return -1;
-    int state = 1;
-    while (state == 1) {
-        cw_lock_take(&context->lock);
-        size_t host_room = cw_evict_host_room(context, 0), free_bytes = 0, total = 0;
-        cw_lock_release(&context->lock);
-        if (cw_pool_shrink(context) || CW_CALL(cuMemGetInfo, &free_bytes, &total))
-            state = -1;
-        else
-            state = free_bytes >= size ? 0 : cw_evict_one(context, host_room);
-    }
-    cw_interruptible_lock_release(&context->pool->spill_lock);
-    return state;
 }

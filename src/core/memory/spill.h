@@ -9,5 +9,3 @@
 int cw_spill_place(cw_allocation *allocation, bool may_wait_for_context);
 // Makes all of the operands resident together. On success the caller has the pool's spill lock.
 int cw_spill_restore(cw_context *context, const cw_access *accesses, size_t count);
-// Gives the driver this many bytes for needs of its own, as far as possible.
-int cw_spill_for_driver(cw_context *context, size_t size);

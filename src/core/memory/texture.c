@@ -116,8 +116,10 @@ cw_texture *cw_texture_create(const cw_view *view, const cw_sampling *sampling) 
     CUDA_RESOURCE_DESC resource;
     memset(&resource, 0, sizeof resource);
     cw_texture *texture = cw_resource_new(&kind, context, sizeof *texture);
-    if (texture && (describe(&resource, view, sampling) ||
-                    CW_CALL(cuTexObjectCreate, &texture->handle, &resource, &rules, NULL))) {
+    if (texture &&
+        (describe(&resource, view, sampling) ||
+         CW_WITH_ROOM(context, CW_LITTLE_ROOM,
+                      CW_CREATE(cuTexObjectCreate, &texture->handle, &resource, &rules, NULL)))) {
         cw_resource_destroy(&texture->resource);
         texture = NULL;
     }

@@ -5,4 +5,4 @@
 
 // Sorts them by resource, those without one first, and joins spans, so that a few cover what all
 // did. Gives how many are left. Does not block.
-size_t cw_accesses_merge(cw_access *accesses, size_t count);
+CW_APART size_t cw_accesses_merge(cw_access *accesses, size_t count);

@@ -1,6 +1,8 @@
 #include "core/order/access_wait.h"
 
+#include "core/base/wait.h"
 #include "core/order/pending_transfer.h"
+#include "core/order/printing.h"
 #include "core/order/resource.h"
 
 // Gives the point of some unfinished work that conflicts with the access, or NULL.
@@ -12,6 +14,10 @@ static int find_unfinished(cw_access access, cw_stream_point **point) {
     return status;
 }
 
+static int is_stream_idle(void *stream) {
+    return cw_stream_query(stream);
+}
+
 int cw_access_wait(cw_access access) {
     cw_entry entry;
     if (cw_context_enter(access.resource->context, &entry))
@@ -20,12 +26,18 @@ int cw_access_wait(cw_access access) {
     while (status == 0) {
         cw_stream_point *point = NULL;
         status = find_unfinished(access, &point);
+        // With no event to be had, the only stream there is must go idle.
+        if (status && cw_error_last()->kind == CW_ERROR_DEVICE_MEMORY) {
+            status = cw_wait_until(is_stream_idle, access.resource->context->legacy);
+            break;
+        }
         if (!point)
             break;
         status = cw_point_wait(point);
         cw_point_release(point);
     }
     cw_context_leave(&entry);
+    cw_printing_flush(access.resource->context);
     return status;
 }
 

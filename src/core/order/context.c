@@ -5,11 +5,11 @@
 #include "core/base/cleanup.h"
 #include "core/base/runtime.h"
 
-#define MAX_DEVICES 256
+#define ROOM_FOR_CONTEXT (2048 * CW_MIB)
 
 static cw_lock contexts_lock = CW_LOCK(CW_RANK_CONTEXT_LIST);
 static cw_link contexts = {&contexts, &contexts};
-static _Atomic(cw_context *) primaries[MAX_DEVICES];
+static _Atomic(cw_context *) primaries[CW_MAX_DEVICES];
 static const cw_context_builder *builder;
 
 void cw_context_set_builder(const cw_context_builder *given) {
@@ -33,9 +33,8 @@ int cw_context_switch(cw_context *context, cw_entry *entry) {
 void cw_context_relax(cw_entry *entry) {
     if (entry->relaxed)
         return;
-    entry->relaxed = true;
     entry->capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    cw_cu.cuThreadExchangeStreamCaptureMode(&entry->capture_mode);
+    entry->relaxed = cw_cu.cuThreadExchangeStreamCaptureMode(&entry->capture_mode) == CUDA_SUCCESS;
 }
 
 int cw_context_enter(cw_context *context, cw_entry *entry) {
@@ -70,7 +69,8 @@ static void tear_down(cw_task *task) {
 }
 
 static int connect(cw_context *context) {
-    if (CW_CALL(cuDeviceGet, &context->device, context->ordinal))
+    if (CW_CALL(cuDeviceGet, &context->device, context->ordinal) ||
+        cw_device_traits_read(&context->traits, context->device))
         return -1;
     CUcontext handle = NULL;
     if (context->primary ? CW_CALL(cuDevicePrimaryCtxRetain, &handle, context->device)
@@ -108,7 +108,7 @@ static cw_context *make(int ordinal, bool primary) {
 static cw_context *get(int ordinal, bool primary) {
     if (cw_runtime_init())
         return NULL;
-    if (ordinal < 0 || ordinal >= CW_MIN(cw_runtime_device_count(), MAX_DEVICES)) {
+    if (ordinal < 0 || ordinal >= CW_MIN(cw_runtime_device_count(), CW_MAX_DEVICES)) {
         cw_error_set(CW_ERROR_VALUE, "there is no device %d", ordinal);
         return NULL;
     }
@@ -123,7 +123,7 @@ static cw_context *get(int ordinal, bool primary) {
 }
 
 cw_context *cw_context_primary_if_started(int ordinal) {
-    return ordinal >= 0 && ordinal < MAX_DEVICES ? primaries[ordinal] : NULL;
+    return ordinal >= 0 && ordinal < CW_MAX_DEVICES ? primaries[ordinal] : NULL;
 }
 
 cw_context *cw_context_primary(int ordinal) {
@@ -132,7 +132,12 @@ cw_context *cw_context_primary(int ordinal) {
 }
 
 cw_context *cw_context_create(int ordinal) {
-    return get(ordinal, false);
+    cw_context *primary = cw_context_primary_if_started(ordinal), *made = NULL;
+    cw_room room = {.most = ROOM_FOR_CONTEXT};
+    do
+        made = get(ordinal, false);
+    while (!made && primary && cw_context_make_room(primary, &room));
+    return made;
 }
 
 static int ordinal_of(CUcontext handle) {
@@ -172,6 +177,19 @@ void cw_context_release(cw_context *context) {
         cw_cleanup_defer(&context->teardown);
 }
 
-int cw_context_make_room(cw_context *context, size_t size) {
-    return builder->make_room(context, size);
+bool cw_context_make_room(cw_context *context, cw_room *room) {
+    cw_error cause = *cw_error_last();
+    cw_entry entry;
+    if (cause.kind != CW_ERROR_DEVICE_MEMORY || cause.is_final || cw_context_enter(context, &entry))
+        return false;
+    int state = builder->make_room(context, room);
+    cw_context_leave(&entry);
+    if (state == 0) {
+        *cw_error_last() = cause;
+        cw_error_last()->is_final = true;
+        cw_error_append(" The driver needs memory of its own on device %d, and neither trimming "
+                        "nor spilling can make enough.",
+                        context->ordinal);
+    }
+    return state == 1;
 }

@@ -1,9 +1,12 @@
 // A CUDA context, and making it current. Primary contexts live for good.
 #pragma once
 
+#include "core/base/device_traits.h"
 #include "core/base/list.h"
 #include "core/base/lock.h"
 #include "core/base/task_queue.h"
+
+#define CW_MAX_DEVICES 256
 
 struct cw_context {
     atomic_size_t refs;
@@ -30,12 +33,30 @@ struct cw_context {
     struct cw_buffer_stream *buffer_streams; // one for each double buffer
     struct cw_small_buffers *small_buffers;
     struct cw_pool *pool;
+
+    cw_device_traits traits;
+    _Atomic(CUstream) print_stream; // NULL until a module that prints is loaded
 };
+
+// Device memory that the driver wants for itself: for a stream, an event, code or threads' stacks.
+typedef struct {
+    size_t least; // without this much the call is sure to fail
+    size_t most;  // with this much free, the device is not what is full
+    bool is_for_capture;
+    // What has been tried.
+    int rounds;
+    size_t spilled;
+    bool has_waited, has_collected, is_exhausted;
+} cw_room;
+
+#define CW_LITTLE_ROOM ((cw_room){.most = 256 * CW_MIB})
+#define CW_ANY_ROOM ((cw_room){.most = SIZE_MAX})
 
 typedef struct {
     int (*build)(cw_context *context);
     void (*destroy)(cw_context *context); // after a failed `build` too
-    int (*make_room)(cw_context *context, size_t size);
+    int (*make_room)(cw_context *context,
+                     cw_room *room); // 1, 0 if there is no more to be had, or -1
 } cw_context_builder;
 
 // Call before the first context is made.
@@ -71,6 +92,17 @@ int cw_context_switch(cw_context *context, cw_entry *entry);
 void cw_context_relax(cw_entry *entry);
 void cw_context_leave(const cw_entry *entry);
 
-// Gives the driver this many bytes for needs of its own, as far as possible. Needs the context
-// entered and not locked.
-int cw_context_make_room(cw_context *context, size_t size);
+// Follows a failure, and gives true if the call should be tried again: it lacked device memory, and
+// some has been trimmed or spilled. Needs the context not locked.
+CW_COLD bool cw_context_make_room(cw_context *context, cw_room *room);
+
+// Evaluates a call that gives 0 or -1, again and again while making room helps.
+#define CW_WITH_ROOM(context, room, call)                                                          \
+    __extension__({                                                                                \
+        cw_room room_so_far = room;                                                                \
+        int room_status;                                                                           \
+        do                                                                                         \
+            room_status = (call);                                                                  \
+        while (room_status && cw_context_make_room(context, &room_so_far));                        \
+        room_status;                                                                               \
+    })

@@ -3,10 +3,14 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "core/base/wait.h"
 #include "core/order/context.h"
 #include "core/order/stream.h"
 #include "core/order/stream_list.h"
 #include "core/order/stream_sync.h"
+
+// Most captures are over by then. One that is not may be waiting for this very thread.
+#define CAPTURE_PATIENCE_NS 200000000
 
 // Other libraries' streams can't be polled, so another thread blocks, and is left to it on Ctrl-C.
 typedef struct {
@@ -77,16 +81,55 @@ int cw_context_wait_idle(cw_context *context) {
     return status;
 }
 
+static bool is_capturing_any(cw_context *context, cw_stream **streams) {
+    bool found = false;
+    cw_lock_take(&context->lock);
+    for (cw_stream **each = streams; *each; each++)
+        found |= (*each)->recorder && pthread_equal((*each)->capturing_thread, pthread_self());
+    cw_lock_release(&context->lock);
+    return found;
+}
+
+typedef struct {
+    cw_context *context;
+    uint64_t deadline;
+} capture_wait;
+
+static int has_waited_enough(void *subject) {
+    const capture_wait *wait = subject;
+    return !cw_context_has_capture(wait->context) || cw_clock_ns() > wait->deadline;
+}
+
+static int poll_event(void *event) {
+    return cw_wait_query_result(cw_cu.cuEventQuery(event), "cuEventQuery");
+}
+
+// What a capture records does not run, so only the work from before it is waited for.
+static int wait_for_own(cw_stream *stream) {
+    cw_context *context = stream->context;
+    cw_lock_take(&context->lock);
+    int state = context->captures && stream->before_capture ? cw_stream_is_capturing(stream) : 0;
+    cw_lock_release(&context->lock);
+    if (state == 0)
+        return cw_stream_synchronize(stream);
+    return state < 0 || cw_wait_until(poll_event, stream->before_capture)
+               ? -1
+               : cw_stream_wait_background(stream);
+}
+
 int cw_context_wait_for_streams(cw_context *context) {
-    cw_stream **streams = refuse_during_capture(context) ? NULL : cw_stream_list(context);
+    cw_stream **streams = cw_stream_list(context);
     if (!streams)
         return -1;
-    int status = 0;
+    int status = is_capturing_any(context, streams) ? refuse_during_capture(context) : 0;
+    if (status == 0)
+        status = cw_wait_until(has_waited_enough,
+                               &(capture_wait){context, cw_clock_ns() + CAPTURE_PATIENCE_NS});
     for (cw_stream **each = streams; *each; each++) {
         cw_stream *stream = *each;
         if (status == 0)
             status = stream->kind == CW_STREAM_FOREIGN ? cw_stream_wait_background(stream)
-                                                       : cw_stream_synchronize(stream);
+                                                       : wait_for_own(stream);
         cw_stream_release(stream);
     }
     free((void *)streams);

@@ -5,6 +5,7 @@
 #include "core/base/cleanup.h"
 #include "core/base/wait.h"
 #include "core/order/operation.h"
+#include "core/order/printing.h"
 #include "core/order/stream.h"
 
 static void tear_down(cw_task *task) {
@@ -22,8 +23,9 @@ cw_event *cw_event_create(cw_context *context, bool timing) {
     cw_event *event = malloc(sizeof *event);
     if (event)
         *event = (cw_event){cw_context_retain(context), NULL, {.run = tear_down}};
-    if (event ? CW_CALL(cuEventCreate, &event->handle,
-                        timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING)
+    if (event ? CW_WITH_ROOM(context, CW_LITTLE_ROOM,
+                             CW_CREATE(cuEventCreate, &event->handle,
+                                       timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING))
               : CW_FAIL_NO_MEMORY()) {
         cw_event_destroy(event);
         event = NULL;
@@ -48,7 +50,11 @@ int cw_event_precede(cw_event *event, cw_stream *stream) {
     cw_op op = {.stream = stream, .defers = true};
     if (cw_op_begin(&op))
         return -1;
-    return cw_op_end(&op, CW_CALL(cuStreamWaitEvent, stream->handle, event->handle, 0));
+    // The event may be one of a capture, which the stream then joins.
+    bool may_join = stream->context->captures && !op.capturing && stream->kind == CW_STREAM_OWNED;
+    return cw_op_end(&op, may_join && cw_stream_mark_before_capture(stream)
+                              ? -1
+                              : CW_CALL(cuStreamWaitEvent, stream->handle, event->handle, 0));
 }
 
 static int poll(void *subject) {
@@ -58,6 +64,8 @@ static int poll(void *subject) {
         return -1;
     int state = cw_wait_query_result(cw_cu.cuEventQuery(event->handle), "cuEventQuery");
     cw_context_leave(&entry);
+    if (state)
+        cw_printing_flush(event->context);
     return state;
 }
 

@@ -1,5 +1,6 @@
 #include "core/order/operation.h"
 
+#include "core/base/wait.h"
 #include "core/order/pending_transfer.h"
 #include "core/order/resource.h"
 
@@ -21,18 +22,21 @@ CW_APART static int wait_until_ready(cw_op *op) {
     cw_context *context = op->stream->context;
     cw_footprint footprint = {
         .stream = op->stream, .accesses = op->accesses, .access_count = op->access_count};
+    cw_room room = CW_LITTLE_ROOM;
+    room.is_for_capture = op->capturing;
     for (;;) {
         bool blocked = !op->defers && cw_pending_any() && cw_pending_blocks(&footprint);
         const cw_resource *absent = blocked ? NULL : find_absent(op);
-        if (!blocked && !absent)
+        if (!blocked && !absent && cw_point_reserve(context) == 0)
             return 0;
         bool is_freed = absent && absent->residence == CW_FREED;
         cw_lock_release(&context->lock);
         cw_context_relax(&op->entry);
         if (is_freed)
             return cw_resource_fail_freed();
-        if (absent ? absent->kind->restore(context, op->accesses, op->access_count)
-                   : cw_pending_join(&footprint))
+        if (absent    ? absent->kind->restore(context, op->accesses, op->access_count)
+            : blocked ? cw_pending_join(&footprint)
+                      : !cw_context_make_room(context, &room))
             return -1;
         cw_lock_take(&context->lock);
         if (absent)
@@ -85,10 +89,17 @@ CW_APART static int check_capture(cw_op *op) {
     return state < 0 ? -1 : 0;
 }
 
+// Once work is queued it is too late to make room for its point.
+static bool lacks_event(const cw_op *op) {
+    const cw_context *context = op->stream->context;
+    return (op->wants_point || context->records_points) &&
+           !cw_point_is_reserved(context->point_cache);
+}
+
 static bool is_routine(const cw_op *op) {
     const cw_stream *stream = op->stream;
     bool records_points = stream->context->records_points;
-    if (op->capturing || stream->failed_transfer || cw_pending_any())
+    if (op->capturing || stream->failed_transfer || cw_pending_any() || lacks_event(op))
         return false;
     for (const cw_access *access = op->accesses; access < op->accesses + op->access_count;
          access++) {
@@ -103,7 +114,7 @@ static bool is_routine(const cw_op *op) {
 
 // The rest of beginning an operation that is not routine.
 CW_APART CW_FLAT static int prepare(cw_op *op) {
-    if ((cw_pending_any() || find_absent(op)) && wait_until_ready(op)) {
+    if ((cw_pending_any() || find_absent(op) || lacks_event(op)) && wait_until_ready(op)) {
         cw_context_leave(&op->entry);
         return -1;
     }
@@ -117,6 +128,37 @@ CW_APART CW_FLAT static int prepare(cw_op *op) {
     return status;
 }
 
+static int try_renew(cw_stream *stream) {
+    int state = stream->pace.credit > 0 || cw_pace_try_renew(&stream->pace, stream->handle);
+    stream->pace.credit -= state;
+    return state;
+}
+
+static int poll_pace(void *subject) {
+    cw_stream *stream = subject;
+    cw_lock_take(&stream->context->lock);
+    // A mark must stay out of a capture that has begun meanwhile.
+    int state = cw_stream_is_capturing(stream);
+    if (state == 0)
+        state = try_renew(stream);
+    cw_lock_release(&stream->context->lock);
+    return state;
+}
+
+// Needs the lock, and keeps it only if it succeeds.
+CW_APART static int keep_pace(cw_op *op) {
+    cw_stream *stream = op->stream;
+    stream->pace.credit = 0;
+    cw_context_relax(&op->entry);
+    if (op->capturing || try_renew(stream))
+        return 0;
+    cw_lock_release(&stream->context->lock);
+    if (cw_wait_until(poll_pace, stream))
+        return -1;
+    cw_lock_take(&stream->context->lock);
+    return 0;
+}
+
 int cw_op_begin(cw_op *op) {
     if (cw_context_switch(op->stream->context, &op->entry))
         return -1;
@@ -127,6 +169,10 @@ int cw_op_begin(cw_op *op) {
         return -1;
     }
     cw_lock_take(&op->stream->context->lock);
+    if (op->is_paced && --op->stream->pace.credit < 0 && keep_pace(op)) {
+        cw_context_leave(&op->entry);
+        return -1;
+    }
     op->routine = is_routine(op);
     return op->routine ? 0 : prepare(op);
 }

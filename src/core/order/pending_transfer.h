@@ -2,6 +2,7 @@
 // on one joins it on the host.
 #pragma once
 
+#include "core/base/interval_tree.h"
 #include "core/base/list.h"
 #include "core/order/outcome.h"
 
@@ -29,6 +30,11 @@ typedef struct {
     bool queued;        // it is all on the stream, before `after`, and is ordered as a kernel is
 
     atomic_bool done;
+    // Its places in the trees of its host memory, its resource and its stream.
+    struct cw_pending_place {
+        cw_interval interval, **tree; // NULL if it is in none
+        void *transfer;
+    } places[3];
 } cw_pending;
 
 static inline cw_footprint cw_pending_footprint(const cw_pending *transfer) {
@@ -56,6 +62,8 @@ int cw_pending_join(const cw_footprint *footprint);
 // Needs the context locked.
 cw_pending *cw_pending_find_last_user(const cw_context *context);
 
+// Waits until the stream may have one more.
+int cw_pending_wait_for_place(cw_stream *stream);
 // Needs the context locked, so that no operation slips in between ordering and listing.
 void cw_pending_add(cw_pending *transfer);
 // Waits for the earlier transfers that this one must follow.

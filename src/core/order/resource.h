@@ -54,6 +54,9 @@ struct cw_resource {
     int holds;               // borrows, graphs and textures: it may not move or be freed
     atomic_uint holds_taken; // in all, so far
     cw_task *after_holds;    // to run when `holds` reaches 0
+
+    // The spans of unfinished transfers, by whether they write. Guarded by those transfers' lock.
+    struct cw_interval *pending[2];
 };
 
 // A zeroed record of `size` bytes that starts with a resident resource. Does not block.

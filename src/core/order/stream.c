@@ -28,6 +28,15 @@ int cw_stream_is_capturing(cw_stream *stream) {
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+int cw_stream_mark_before_capture(cw_stream *stream) {
+    CW_ASSERT_LOCKED(&stream->context->lock);
+    stream->capturing_thread = pthread_self();
+    if (!stream->before_capture &&
+        CW_CREATE(cuEventCreate, &stream->before_capture, CU_EVENT_DISABLE_TIMING))
+        return -1;
+    return CW_CALL(cuEventRecord, stream->before_capture, stream->handle);
+}
+
 int cw_stream_query(cw_stream *stream) {
     return cw_wait_query_result(cw_cu.cuStreamQuery(stream->handle), "cuStreamQuery");
 }

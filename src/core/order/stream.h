@@ -4,6 +4,7 @@
 #include "core/base/list.h"
 #include "core/base/task_queue.h"
 #include "core/order/outcome.h"
+#include "core/order/pace.h"
 
 typedef enum {
     CW_STREAM_LEGACY,
@@ -33,14 +34,19 @@ struct cw_stream {
     _Atomic(const cw_recorder *) recorder; // or NULL
 
     // Guarded by the context's lock.
-    void *recording; // the recorder's own
+    void *recording;            // the recorder's own
+    pthread_t capturing_thread; // while it has a recorder
+    CUevent before_capture;     // its end when it last joined one of cudawrap's captures, or NULL
     uint64_t points;
+    cw_pace pace;
     struct {
         uint64_t serial, position;
     } waited[CW_WAITS_REMEMBERED]; // so that a repeated wait is skipped
 
     // Apart, since a callback may wait for a transfer that was issued after it.
     cw_queue transfers, callbacks;
+    atomic_size_t unfinished_transfers;    // that later work on it follows
+    struct cw_interval *unqueued;          // those of them not yet on it; under their own lock
     _Atomic(cw_outcome *) failed_transfer; // reported by the next operation
     cw_task teardown;
     void *wrapper; // the Python object, if there is one; guarded by the GIL
@@ -52,6 +58,8 @@ void cw_stream_release(cw_stream *stream);
 
 // Whether the stream is recording a graph: 1, 0 or -1. Needs the context entered.
 int cw_stream_is_capturing(cw_stream *stream);
+// Call before it joins a capture, during which it can't be asked. Needs the context locked too.
+int cw_stream_mark_before_capture(cw_stream *stream);
 // Whether the driver has finished its work: 1, 0 or -1. Needs the same.
 int cw_stream_query(cw_stream *stream);
 

@@ -17,7 +17,8 @@ void cw_stream_init_legacy(cw_stream *stream, cw_context *context) {
     *stream = (cw_stream){.context = context,
                           .handle = CU_STREAM_LEGACY,
                           .kind = CW_STREAM_LEGACY,
-                          .serial = ++serials};
+                          .serial = ++serials,
+                          .pace.credit = CW_PACE_STRIDE};
 }
 
 static void tear_down(cw_task *task) {
@@ -27,6 +28,9 @@ static void tear_down(cw_task *task) {
     cw_lock_release(&lists_lock);
     if (stream->kind == CW_STREAM_OWNED)
         cw_cu.cuStreamDestroy(stream->handle);
+    if (stream->before_capture)
+        cw_cu.cuEventDestroy(stream->before_capture);
+    cw_pace_destroy(&stream->pace);
     cw_outcome_release(stream->failed_transfer);
     cw_context_release(stream->context);
     free(stream);
@@ -56,7 +60,8 @@ static int read_id(CUstream handle, unsigned long long *driver_id) {
 // Needs the context entered.
 static cw_stream *adopt(cw_context *context, CUstream handle, cw_stream_kind kind) {
     unsigned long long driver_id = UNKNOWN_ID;
-    if (read_id(handle, &driver_id) || cw_points_start_recording(context))
+    if (read_id(handle, &driver_id) ||
+        CW_WITH_ROOM(context, CW_LITTLE_ROOM, cw_points_start_recording(context)))
         return NULL;
     cw_lock_take(&lists_lock);
     cw_stream *stream = kind == CW_STREAM_FOREIGN ? find_listed(context, handle, driver_id) : NULL;
@@ -67,6 +72,7 @@ static cw_stream *adopt(cw_context *context, CUstream handle, cw_stream_kind kin
                               .kind = kind,
                               .driver_id = driver_id,
                               .serial = ++serials,
+                              .pace.credit = CW_PACE_STRIDE,
                               .teardown.run = tear_down};
         cw_link_append(&context->streams, &stream->link);
     }
@@ -82,7 +88,9 @@ cw_stream *cw_stream_create(cw_context *context, int priority) {
         return NULL;
     cw_stream *stream = NULL;
     CUstream handle = NULL;
-    if (CW_CALL(cuStreamCreateWithPriority, &handle, CU_STREAM_NON_BLOCKING, priority) == 0) {
+    if (CW_WITH_ROOM(context, CW_LITTLE_ROOM,
+                     CW_CREATE(cuStreamCreateWithPriority, &handle, CU_STREAM_NON_BLOCKING,
+                               priority)) == 0) {
         stream = adopt(context, handle, CW_STREAM_OWNED);
         if (!stream)
             cw_cu.cuStreamDestroy(handle);

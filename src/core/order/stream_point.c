@@ -26,7 +26,7 @@ CW_APART static cw_stream_point *take_listed(cw_point_cache *cache) {
         return point;
 
     point = malloc(sizeof *point);
-    if (point ? CW_CALL(cuEventCreate, &point->event, CU_EVENT_DISABLE_TIMING)
+    if (point ? CW_CREATE(cuEventCreate, &point->event, CU_EVENT_DISABLE_TIMING)
               : CW_FAIL_NO_MEMORY()) {
         free(point);
         return NULL;
@@ -56,6 +56,14 @@ static void put_back(cw_point_cache *cache, cw_stream_point *point) {
     cw_stream_point *displaced = atomic_exchange(&cache->latest, point);
     if (displaced)
         list(cache, displaced);
+}
+
+int cw_point_reserve(cw_context *context) {
+    CW_ASSERT_LOCKED(&context->lock);
+    cw_stream_point *point = take(context->point_cache);
+    if (point)
+        put_back(context->point_cache, point);
+    return point ? 0 : -1;
 }
 
 cw_stream_point *cw_point_record(cw_stream *stream) {

@@ -20,6 +20,13 @@ typedef struct cw_point_cache {
     size_t count;
 } cw_point_cache;
 
+// Whether a point can be recorded with no new event, which takes device memory; and making it so.
+// Both need the context locked, and the second needs it entered.
+static inline bool cw_point_is_reserved(const cw_point_cache *cache) {
+    return atomic_load_explicit(&cache->latest, memory_order_relaxed) != NULL;
+}
+int cw_point_reserve(cw_context *context);
+
 // Records the stream's present end. Needs the context entered and locked.
 cw_stream_point *cw_point_record(cw_stream *stream);
 // Both take NULL, and neither blocks.

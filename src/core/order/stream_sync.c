@@ -2,6 +2,7 @@
 
 #include "core/order/operation.h"
 #include "core/order/pending_transfer.h"
+#include "core/order/printing.h"
 #include "core/order/stream.h"
 #include "core/order/stream_point.h"
 
@@ -13,7 +14,10 @@ int cw_stream_wait_background(cw_stream *stream) {
 }
 
 int cw_stream_synchronize(cw_stream *stream) {
-    cw_op op = {.stream = stream, .unrecordable = "waiting for the stream", .defers = true};
+    cw_op op = {.stream = stream,
+                .unrecordable = "waiting for the stream",
+                .defers = true,
+                .wants_point = true};
     if (cw_op_begin(&op))
         return -1;
     cw_stream_point *end = NULL;
@@ -22,6 +26,7 @@ int cw_stream_synchronize(cw_stream *stream) {
     if (status == 0)
         status = cw_point_wait_in(stream->context, end);
     cw_point_release(end);
+    cw_printing_flush(stream->context);
     return status ? -1 : cw_stream_wait_background(stream);
 }
 
@@ -33,6 +38,7 @@ int cw_stream_poll(cw_stream *stream) {
     cw_op_abandon(&op);
     if (state != 1)
         return state;
+    cw_printing_flush(stream->context);
     return !cw_pending_on_stream(stream) &&
            (cw_queue_is_caller() || cw_queue_is_idle(&stream->callbacks));
 }

@@ -1,5 +1,7 @@
 #include "core/staging/double_buffer.h"
 
+#include <sys/mman.h>
+
 #include "core/base/wait.h"
 #include "core/host/pack.h"
 #include "core/host/pinned.h"
@@ -37,15 +39,27 @@ void cw_double_buffers_trim(void) {
     }
 }
 
-static int connect(cw_buffer_stream *own) {
+int cw_buffer_stream_create(cw_buffer_stream *buffer_stream) {
+    cw_buffer_stream *own = buffer_stream;
     // The highest priority, so that a scattering kernel does not queue behind whole grids.
     if (!own->stream &&
-        CW_CALL(cuStreamCreateWithPriority, &own->stream, CU_STREAM_NON_BLOCKING, INT16_MIN))
+        CW_CREATE(cuStreamCreateWithPriority, &own->stream, CU_STREAM_NON_BLOCKING, INT16_MIN))
         return -1;
     for (int half = 0; half < 2; half++)
         if (!own->drained[half] &&
-            CW_CALL(cuEventCreate, &own->drained[half], CU_EVENT_DISABLE_TIMING))
+            CW_CREATE(cuEventCreate, &own->drained[half], CU_EVENT_DISABLE_TIMING))
             return -1;
+    return 0;
+}
+
+// On a full device it shares the first stream, which is always there, and has no events.
+static int connect(cw_context *context, int index, cw_buffer_stream *connected) {
+    if (cw_buffer_stream_create(&context->buffer_streams[index]) == 0)
+        *connected = context->buffer_streams[index];
+    else if (cw_error_last()->kind == CW_ERROR_DEVICE_MEMORY)
+        *connected = (cw_buffer_stream){.stream = context->buffer_streams[0].stream};
+    else
+        return -1;
     return 0;
 }
 
@@ -87,7 +101,8 @@ static int start_device_half(const cw_copy_plan *plan, const slot *chunk) {
             ? queue_dma(plan, chunk->buffer, chunk->first, chunk->count, chunk->stream)
             : cw_builtin_stage(plan->context, &plan->device_side, plan->device, plan->upload,
                                chunk->buffer, chunk->first, chunk->count, chunk->stream);
-    return status ? -1 : CW_CALL(cuEventRecord, chunk->drained, chunk->stream);
+    return status || !chunk->drained ? status
+                                     : CW_CALL(cuEventRecord, chunk->drained, chunk->stream);
 }
 
 static cw_packing host_packing(const cw_chunks *chunks, const slot *chunk) {
@@ -109,7 +124,9 @@ static int start_chunk(const cw_chunks *chunks, const slot *chunk) {
 static int finish_chunk(const cw_chunks *chunks, slot *chunk) {
     if (chunk->count == 0)
         return 0;
-    if (!chunks->plan->device_is_host && CW_CALL(cuEventSynchronize, chunk->drained))
+    if (!chunks->plan->device_is_host &&
+        (chunk->drained ? CW_CALL(cuEventSynchronize, chunk->drained)
+                        : CW_CALL(cuStreamSynchronize, chunk->stream)))
         return -1;
     if (!chunks->plan->upload) {
         cw_swap_bytes(chunk->buffer, chunk->count, chunks->plan->swap);
@@ -138,29 +155,49 @@ static int copy_chunks(cw_chunks *chunks, slot slots[2]) {
     }
 }
 
-int cw_double_buffer_copy(int index, cw_chunks *chunks) {
-    cw_context *context = chunks->plan->context;
-    cw_buffer_stream *own = &context->buffer_streams[index];
-    cw_pinned_buffer *buffers = &pairs[index].buffers;
-    if (connect(own) ||
-        (!buffers->start && cw_pinned_buffer_create(buffers, 2 * CW_LARGEST_CHUNK, context)))
-        return -1;
-    slot slots[2] = {{buffers->start, own->stream, own->drained[0], 0, 0},
-                     {buffers->start + CW_LARGEST_CHUNK, own->stream, own->drained[1], 0, 0}};
+static int copy_through(char *halves, const cw_buffer_stream *own, cw_chunks *chunks) {
+    slot slots[2] = {{halves, own->stream, own->drained[0], 0, 0},
+                     {halves + CW_LARGEST_CHUNK, own->stream, own->drained[1], 0, 0}};
     int status = copy_chunks(chunks, slots);
     if (status)
         cw_cu.cuStreamSynchronize(own->stream);
     return status;
 }
 
-int cw_double_buffer_copy_direct(int index, const cw_copy_plan *plan) {
-    cw_buffer_stream *own = &plan->context->buffer_streams[index];
-    char *host = plan->host + plan->host_side.src_offset;
-    if (connect(own) || queue_dma(plan, host, 0, plan->host_side.bytes, own->stream))
+// Pinning takes device memory too. DMA can do without it, slowly; a kernel can't.
+static int copy_unpinned(const cw_buffer_stream *own, cw_chunks *chunks) {
+    const cw_copy_plan *plan = chunks->plan;
+    if (cw_error_last()->kind != CW_ERROR_DEVICE_MEMORY ||
+        (plan->device_side.ndim && !plan->device_is_host))
         return -1;
-    int status = CW_CALL(cuStreamSynchronize, own->stream);
+    char *halves = cw_host_map(2 * CW_LARGEST_CHUNK, 0);
+    if (!halves)
+        return -1;
+    int status = copy_through(halves, own, chunks);
+    munmap(halves, 2 * CW_LARGEST_CHUNK);
+    return status;
+}
+
+int cw_double_buffer_copy(int index, cw_chunks *chunks) {
+    cw_context *context = chunks->plan->context;
+    cw_pinned_buffer *buffers = &pairs[index].buffers;
+    cw_buffer_stream own;
+    if (connect(context, index, &own))
+        return -1;
+    if (!buffers->start && cw_pinned_buffer_create(buffers, 2 * CW_LARGEST_CHUNK, context))
+        return copy_unpinned(&own, chunks);
+    return copy_through(buffers->start, &own, chunks);
+}
+
+int cw_double_buffer_copy_direct(int index, const cw_copy_plan *plan) {
+    cw_buffer_stream own;
+    char *host = plan->host + plan->host_side.src_offset;
+    if (connect(plan->context, index, &own) ||
+        queue_dma(plan, host, 0, plan->host_side.bytes, own.stream))
+        return -1;
+    int status = CW_CALL(cuStreamSynchronize, own.stream);
     // The caller may free the host memory next, so the copy must be over however the wait went.
     if (status)
-        cw_cu.cuStreamSynchronize(own->stream);
+        cw_cu.cuStreamSynchronize(own.stream);
     return status;
 }

@@ -33,4 +33,6 @@ int cw_double_buffer_copy_direct(int index, const cw_copy_plan *plan);
 
 // Releases the memory of the double buffers that are free.
 void cw_double_buffers_trim(void);
+// Both need the context entered.
+int cw_buffer_stream_create(cw_buffer_stream *buffer_stream);
 void cw_buffer_stream_destroy(cw_buffer_stream *buffer_stream);

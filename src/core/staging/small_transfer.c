@@ -6,10 +6,10 @@
 #include "core/base/wait.h"
 #include "core/host/pack.h"
 #include "core/host/pinned.h"
-#include "core/order/operation.h"
+#include "core/order/printing.h"
 #include "core/order/resource.h"
 
-// Up to here the driver sends pageable bytes with the command itself, which beats any DMA.
+// Up to here uploads go from pageable scratch memory.
 #define LARGEST_INLINE (16 * CW_KIB)
 // Uploads that are queued behind other work take no more buffers than this.
 #define MAX_BUSY 8
@@ -44,9 +44,10 @@ static void put_back(cw_small_buffer *small, cw_stream_point *busy_until) {
 // It starts out taken. Pinning may wait for the device, so this needs the context not locked.
 CW_APART static cw_small_buffer *create(cw_context *context) {
     cw_small_buffer *small = calloc(1, sizeof *small);
-    if (small
-            ? cw_pinned_buffer_create(&small->buffer, CW_SMALL_TRANSFER + sizeof(unsigned), context)
-            : CW_FAIL_NO_MEMORY()) {
+    if (small ? CW_WITH_ROOM(context, CW_LITTLE_ROOM,
+                             cw_pinned_buffer_create(&small->buffer,
+                                                     CW_SMALL_TRANSFER + sizeof(unsigned), context))
+              : CW_FAIL_NO_MEMORY()) {
         free(small);
         return NULL;
     }
@@ -84,25 +85,26 @@ CW_APART CW_FLAT int cw_small_upload(const cw_copy_plan *plan, cw_access access,
     cw_op op = {.stream = stream,
                 .accesses = &access,
                 .access_count = 1,
-                .unrecordable = "an upload from ordinary host memory"};
+                .unrecordable = "an upload from ordinary host memory",
+                .is_paced = true};
     cw_small_buffer *small = NULL;
     // A buffer's point holds the context, which must keep none but a primary one alive.
     if (bytes <= LARGEST_INLINE || !context->primary ? cw_op_begin(&op) : begin(&op, true, &small))
         return -1;
+    cw_scratch *scratch = &context->small_buffers->scratch;
     op.wants_point = small != NULL;
-    // The driver takes pageable bytes at once, but would read pinned ones later. The caller's may
-    // be pinned; whole pages of our own can't be.
-    if (!small && !context->small_buffers->scratch)
-        context->small_buffers->scratch = aligned_alloc((size_t)getpagesize(), CW_SMALL_TRANSFER);
-    char *buffer = small ? small->buffer.start : context->small_buffers->scratch;
-    if (!buffer)
-        return cw_op_end(&op, CW_FAIL_NO_MEMORY());
-    cw_pack(&(cw_packing){&plan->host_side, plan->host, buffer, 0, bytes, false});
-    cw_swap_bytes(buffer, bytes, plan->swap);
-    int status = cw_op_end(
-        &op, CW_CALL(cuMemcpyHtoDAsync, cw_access_address(access), buffer, bytes, stream->handle));
-    if (small)
-        put_back(small, op.point);
+    char *buffer = small ? small->buffer.start : cw_scratch_take(scratch, &op, bytes);
+    int status = -1;
+    if (buffer) {
+        cw_pack(&(cw_packing){&plan->host_side, plan->host, buffer, 0, bytes, false});
+        cw_swap_bytes(buffer, bytes, plan->swap);
+        status =
+            CW_CALL(cuMemcpyHtoDAsync, cw_access_address(access), buffer, bytes, stream->handle);
+    }
+    if (!small)
+        return cw_scratch_end(scratch, &op, status);
+    status = cw_op_end(&op, status);
+    put_back(small, op.point);
     return status;
 }
 
@@ -120,9 +122,11 @@ CW_APART CW_FLAT int cw_download_start(cw_download *download, cw_access access, 
     int status =
         CW_CALL(cuMemcpyDtoHAsync, buffer, cw_access_address(access), size, stream->handle);
     // Some virtual GPUs can't write flags; the point serves then, and reports any real failure.
-    bool is_flagged = status == 0 && cw_cu.cuStreamWriteValue32(
-                                         stream->handle, (uintptr_t)(buffer + CW_SMALL_TRANSFER),
-                                         ++small->downloads, 0) == CUDA_SUCCESS;
+    // A flag also leaves no moment to flush printf.
+    bool is_flagged =
+        status == 0 && !stream->context->print_stream &&
+        cw_cu.cuStreamWriteValue32(stream->handle, (uintptr_t)(buffer + CW_SMALL_TRANSFER),
+                                   ++small->downloads, 0) == CUDA_SUCCESS;
     status = cw_op_end(&op, status);
     *download = (cw_download){buffer, size, small, op.point, is_flagged, false};
     if (status)
@@ -143,9 +147,10 @@ bool cw_download_watch(cw_download *download) {
 }
 
 int cw_download_wait(cw_download *download) {
+    cw_context *context = download->point->stream->context;
     if (!cw_download_watch(download))
-        download->has_arrived =
-            cw_point_wait_in(download->point->stream->context, download->point) == 0;
+        download->has_arrived = cw_point_wait_in(context, download->point) == 0;
+    cw_printing_flush(context);
     return download->has_arrived ? 0 : -1;
 }
 
@@ -182,6 +187,9 @@ static cw_small_buffer *unlist_idle(cw_context *context) {
 }
 
 void cw_small_buffers_trim(cw_context *context) {
+    cw_lock_take(&context->lock);
+    cw_scratch_trim(&context->small_buffers->scratch, context);
+    cw_lock_release(&context->lock);
     for (cw_small_buffer *small; (small = unlist_idle(context));) {
         cw_pinned_buffer_destroy(&small->buffer);
         free(small);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/staging/copy_plan.h"
+#include "core/staging/scratch.h"
 
 #define CW_SMALL_TRANSFER (64 * CW_KIB)
 
@@ -10,7 +11,7 @@ typedef struct cw_small_buffer cw_small_buffer;
 // A context's. Guarded by its lock.
 typedef struct cw_small_buffers {
     cw_small_buffer *first; // pinned
-    char *scratch;          // pageable
+    cw_scratch scratch;
 } cw_small_buffers;
 
 // In both, the access is the device side.

@@ -35,7 +35,7 @@ static int queue_fill(const cw_view *dst, const char *item, cw_stream *stream) {
     return 0;
 }
 
-int cw_fill_view(const cw_view *dst, const void *item, cw_stream *stream) {
+static int try_fill(const cw_view *dst, const void *item, cw_stream *stream) {
     cw_allocation *allocation = dst->allocation;
     cw_pairing own;
     cw_pairing_init(&own, &dst->layout, dst->layout.strides, false);
@@ -46,10 +46,14 @@ int cw_fill_view(const cw_view *dst, const void *item, cw_stream *stream) {
     size_t period = cw_item_period(item, dst->layout.itemsize);
     bool by_memset =
         !own.ndim && period && alignment % period == 0 && allocation->memory != CW_MEMORY_PINNED;
-    cw_op op = {.stream = stream, .accesses = &access, .access_count = 1};
+    cw_op op = {.stream = stream, .accesses = &access, .access_count = 1, .is_paced = true};
     if ((!by_memset && cw_builtins_load(stream->context)) || cw_op_begin(&op))
         return -1;
     return cw_op_end(&op, by_memset ? queue_memset(cw_access_address(access), item, period,
                                                    own.bytes, stream->handle)
                                     : queue_fill(dst, item, stream));
+}
+
+int cw_fill_view(const cw_view *dst, const void *item, cw_stream *stream) {
+    return CW_WITH_ROOM(stream->context, CW_LITTLE_ROOM, try_fill(dst, item, stream));
 }

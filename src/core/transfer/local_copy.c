@@ -21,14 +21,14 @@ static bool overlaps(const cw_view *dst, const cw_view *src) {
                              cw_layout_span(&src->layout, cw_view_address(src), false));
 }
 
-static int copy_disjoint(const cw_view *dst, const cw_view *src, cw_stream *stream) {
+static int try_copy(const cw_view *dst, const cw_view *src, cw_stream *stream) {
     cw_pairing pairing;
     cw_pairing_init(&pairing, &dst->layout, src->layout.strides, false);
     // Between two host buffers the driver would block until the stream is idle.
     bool by_kernel = pairing.ndim || (dst->allocation->memory == CW_MEMORY_PINNED &&
                                       src->allocation->memory == CW_MEMORY_PINNED);
     cw_access accesses[] = {cw_view_access(src, false), cw_view_access(dst, true)};
-    cw_op op = {.stream = stream, .accesses = accesses, .access_count = 2};
+    cw_op op = {.stream = stream, .accesses = accesses, .access_count = 2, .is_paced = true};
     if ((by_kernel && cw_builtins_load(stream->context)) || cw_op_begin(&op))
         return -1;
     CUdeviceptr to = cw_view_address(dst), from = cw_view_address(src);
@@ -37,6 +37,10 @@ static int copy_disjoint(const cw_view *dst, const cw_view *src, cw_stream *stre
                               : CW_CALL(cuMemcpyAsync, to + (CUdeviceptr)pairing.dst_offset,
                                         from + (CUdeviceptr)pairing.src_offset, pairing.bytes,
                                         stream->handle));
+}
+
+static int copy_disjoint(const cw_view *dst, const cw_view *src, cw_stream *stream) {
+    return CW_WITH_ROOM(stream->context, CW_LITTLE_ROOM, try_copy(dst, src, stream));
 }
 
 int cw_local_copy(const cw_view *dst, const cw_view *src, cw_stream *stream) {

@@ -5,7 +5,7 @@
 #include "core/base/runtime.h"
 #include "core/launch/builtin.h"
 #include "core/memory/pool.h"
-#include "core/order/operation.h"
+#include "core/order/printing.h"
 #include "core/staging/small_transfer.h"
 #include "core/staging/staging.h"
 
@@ -90,7 +90,6 @@ static int queue_direct(cw_transfer *transfer, cw_op *op) {
     CUdeviceptr device = plan->device + (CUdeviceptr)plan->device_side.src_offset;
     CUdeviceptr host = (uintptr_t)(plan->host + plan->host_side.src_offset);
     transfer->pending.queued = true;
-    op->wants_point = true;
     int status = cw_op_record(op, CW_CALL(cuMemcpyAsync, plan->upload ? device : host,
                                           plan->upload ? host : device, plan->host_side.bytes,
                                           op->stream->handle));
@@ -128,6 +127,7 @@ static int issue(cw_transfer *transfer) {
     if (plan->device_side.ndim && !plan->device_is_host && cw_builtins_load(plan->context))
         return -1;
     cw_op op = operation(transfer);
+    op.wants_point = true;
     if (cw_op_begin(&op))
         return -1;
     plan->device += transfer->allocation->resource.address;
@@ -189,6 +189,8 @@ static int copy_when_ready(cw_transfer *transfer) {
         cw_cu.cuEventSynchronize(transfer->pending.after->event);
     if (entered)
         cw_context_leave(&entry);
+    if (!transfer->plan.upload)
+        cw_printing_flush(transfer->plan.context);
     return status;
 }
 
@@ -246,7 +248,7 @@ int cw_transfer_run(const cw_move *move, cw_stream *stream) {
     make_plan(&plan, move);
     if (!plan.device_side.ndim && cw_transfer_is_plain(allocation, plan.host_side.bytes))
         return run_small(&plan, stream, allocation);
-    return create_and_run(move, &plan, stream);
+    return CW_WITH_ROOM(plan.context, CW_LITTLE_ROOM, create_and_run(move, &plan, stream));
 }
 
 static void run_in_background(cw_task *task) {
@@ -267,7 +269,7 @@ static void dispose(cw_task *task) {
 cw_pending *cw_transfer_start(const cw_move *move, cw_stream *stream) {
     cw_copy_plan plan;
     make_plan(&plan, move);
-    cw_transfer *transfer = create(move, &plan, stream);
+    cw_transfer *transfer = cw_pending_wait_for_place(stream) ? NULL : create(move, &plan, stream);
     if (!transfer)
         return NULL;
     transfer->pending.blocks_stream = true;

@@ -2,9 +2,13 @@
 
 #include "core/memory/reuse_cache.h"
 
-cw_py_array *cw_py_array_new(const cw_view *view, PyArray_Descr *dtype, bool writeable) {
+cw_py_array *cw_py_array_new_imported(const cw_view *view, PyArray_Descr *dtype, bool writeable,
+                                      PyObject *import_owner) {
     int ndim = view->layout.ndim;
-    cw_py_array *self = PyObject_NewVar(cw_py_array, &cw_py_array_type, 2 * (Py_ssize_t)ndim);
+    bool is_collectable = import_owner && PyObject_GC_IsTracked(import_owner);
+    cw_py_array *self =
+        is_collectable ? PyObject_GC_NewVar(cw_py_array, &cw_py_array_type, 2 * (Py_ssize_t)ndim)
+                       : PyObject_NewVar(cw_py_array, &cw_py_array_type, 2 * (Py_ssize_t)ndim);
     if (!self)
         return NULL;
     for (int i = 0; i < ndim; i++) {
@@ -18,16 +22,21 @@ cw_py_array *cw_py_array_new(const cw_view *view, PyArray_Descr *dtype, bool wri
     self->access = cw_view_access(view, false);
     self->writeable = writeable;
     self->c_contiguous = cw_layout_is_dense(&view->layout, false);
-    self->import_owner = self->weak_references = NULL;
+    self->is_collectable = is_collectable;
+    self->import_owner = Py_XNewRef(import_owner);
+    self->weak_references = NULL;
+    if (is_collectable)
+        PyObject_GC_Track(self);
     return self;
+}
+
+cw_py_array *cw_py_array_new(const cw_view *view, PyArray_Descr *dtype, bool writeable) {
+    return cw_py_array_new_imported(view, dtype, writeable, NULL);
 }
 
 cw_py_array *cw_py_array_derive(const cw_py_array *base, const cw_view *view, PyArray_Descr *dtype,
                                 bool writeable) {
-    cw_py_array *self = cw_py_array_new(view, dtype, writeable);
-    if (self)
-        self->import_owner = Py_XNewRef(base->import_owner);
-    return self;
+    return cw_py_array_new_imported(view, dtype, writeable, base->import_owner);
 }
 
 static PyObject *refuse_new(PyTypeObject *Py_UNUSED(type), PyObject *Py_UNUSED(args),
@@ -36,7 +45,18 @@ static PyObject *refuse_new(PyTypeObject *Py_UNUSED(type), PyObject *Py_UNUSED(a
                         "an Array is made by to_device(x), asarray(x), empty(shape) and the like");
 }
 
+static int is_collectable(cw_py_array *self) {
+    return self->is_collectable;
+}
+
+static int traverse(cw_py_array *self, visitproc visit, void *arg) {
+    Py_VISIT(self->import_owner);
+    return 0;
+}
+
 static void dealloc(cw_py_array *self) {
+    if (self->is_collectable)
+        PyObject_GC_UnTrack(self);
     if (self->weak_references)
         PyObject_ClearWeakRefs((PyObject *)self);
     cw_allocation *allocation = self->view.allocation;
@@ -44,7 +64,7 @@ static void dealloc(cw_py_array *self) {
         CW_DO(cw_allocation_release(allocation));
     Py_XDECREF(self->import_owner);
     Py_DECREF(self->dtype);
-    PyObject_Free(self);
+    (self->is_collectable ? PyObject_GC_Del : PyObject_Free)(self);
 }
 
 size_t cw_py_array_size(const cw_py_array *self) {
@@ -79,7 +99,9 @@ PyTypeObject cw_py_array_type = {
     .tp_doc = "An n-dimensional array that kernels can use. Make one with to_device() or empty().",
     .tp_basicsize = offsetof(cw_py_array, dims),
     .tp_itemsize = sizeof(int64_t),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_is_gc = (inquiry)is_collectable,
+    .tp_traverse = (traverseproc)traverse,
     .tp_weaklistoffset = offsetof(cw_py_array, weak_references),
     .tp_new = refuse_new,
     .tp_dealloc = (destructor)dealloc,

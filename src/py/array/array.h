@@ -11,6 +11,7 @@ typedef struct {
     PyArray_Descr *dtype;
     cw_access access; // a read of all its elements
     bool writeable, c_contiguous;
+    bool is_collectable; // only one that can be in a cycle pays for the collector's header
     PyObject
         *import_owner; // keeps the owner of imported memory, and is shared by all views; or NULL
     PyObject *weak_references;
@@ -34,6 +35,9 @@ static inline cw_access cw_py_array_access(const cw_py_array *self, bool writes)
 
 // Takes references of its own to the allocation and the dtype.
 cw_py_array *cw_py_array_new(const cw_view *view, PyArray_Descr *dtype, bool writeable);
+// The same with an `import_owner`, which may be NULL.
+cw_py_array *cw_py_array_new_imported(const cw_view *view, PyArray_Descr *dtype, bool writeable,
+                                      PyObject *import_owner);
 // The same for a view of `base`, which needs its `import_owner` too.
 cw_py_array *cw_py_array_derive(const cw_py_array *base, const cw_view *view, PyArray_Descr *dtype,
                                 bool writeable);

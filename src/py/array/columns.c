@@ -17,7 +17,7 @@ static int check_leaves(const cw_py_columns *self) {
 
 PyObject *cw_py_columns_new(PyObject *leaves, PyArray_Descr *dtype, int ndim) {
     PyObject *tuple = leaves ? PySequence_Tuple(leaves) : NULL;
-    cw_py_columns *self = tuple ? PyObject_New(cw_py_columns, &cw_py_columns_type) : NULL;
+    cw_py_columns *self = tuple ? PyObject_GC_New(cw_py_columns, &cw_py_columns_type) : NULL;
     if (self) {
         self->leaves = Py_NewRef(tuple);
         self->dtype = (PyArray_Descr *)Py_NewRef(dtype);
@@ -25,6 +25,7 @@ PyObject *cw_py_columns_new(PyObject *leaves, PyArray_Descr *dtype, int ndim) {
         self->layout.ndim = ndim;
         self->layout.itemsize = (size_t)PyDataType_ELSIZE(dtype);
         self->weak_references = NULL;
+        PyObject_GC_Track(self);
         if (check_leaves(self))
             Py_CLEAR(self);
     }
@@ -39,12 +40,18 @@ static PyObject *refuse_new(PyTypeObject *Py_UNUSED(type), PyObject *Py_UNUSED(a
                                          "Columns.empty(shape, dtype) or Columns.from_pointers()");
 }
 
+static int traverse(cw_py_columns *self, visitproc visit, void *arg) {
+    Py_VISIT(self->leaves);
+    return 0;
+}
+
 static void dealloc(cw_py_columns *self) {
+    PyObject_GC_UnTrack(self);
     if (self->weak_references)
         PyObject_ClearWeakRefs((PyObject *)self);
     Py_DECREF(self->leaves);
     Py_DECREF(self->dtype);
-    PyObject_Free(self);
+    PyObject_GC_Del(self);
 }
 
 int cw_py_columns_check_alive(const cw_py_columns *self) {
@@ -60,7 +67,8 @@ PyTypeObject cw_py_columns_type = {
     .tp_doc = "Records stored as one Array for each leaf field. As a kernel argument it is one "
               "pointer for each.\nMake one with from_numpy(), empty() or from_pointers().",
     .tp_basicsize = sizeof(cw_py_columns),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_traverse = (traverseproc)traverse,
     .tp_weaklistoffset = offsetof(cw_py_columns, weak_references),
     .tp_new = refuse_new,
     .tp_dealloc = (destructor)dealloc,

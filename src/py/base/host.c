@@ -20,6 +20,33 @@ int cw_py_refuse_masked(PyObject *object) {
     return masked == Py_False ? 0 : -1;
 }
 
+static int refuse_if_any_is_hidden(PyObject *object) {
+    if (!PyArray_Check(object) || PyArray_CheckExact(object))
+        return 0;
+    // Unlike is_masked(), this takes the masks of records too.
+    PyObject *mask = cw_py_call("numpy.ma", "getmask", "(O)", object);
+    PyObject *count = mask ? cw_py_call("numpy", "count_nonzero", "(O)", mask) : NULL;
+    int hides = count ? PyObject_IsTrue(count) : -1;
+    Py_XDECREF(count);
+    Py_XDECREF(mask);
+    return hides == 1 ? cw_py_refuse_masked(object) : hides;
+}
+
+// NumPy drops the masks of arrays that it finds in a sequence.
+static int refuse_hidden_items(PyObject *object, int depth) {
+    if (PyFloat_CheckExact(object) || PyLong_CheckExact(object) || depth > NPY_MAXDIMS)
+        return 0;
+    if (!PyList_Check(object) && !PyTuple_Check(object))
+        return refuse_if_any_is_hidden(object);
+    int status = 0;
+    for (Py_ssize_t i = 0; status == 0 && i < PySequence_Fast_GET_SIZE(object); i++) {
+        PyObject *item = Py_NewRef(PySequence_Fast_GET_ITEM(object, i));
+        status = refuse_hidden_items(item, depth + 1);
+        Py_DECREF(item);
+    }
+    return status;
+}
+
 int cw_py_host_wait(PyArrayObject *host, bool writes) {
     cw_footprint claim = {.host = cw_py_host_span(host, writes)};
     if (!cw_pending_any())
@@ -39,8 +66,12 @@ PyArrayObject *cw_py_host_from(PyObject *object, PyArray_Descr *dtype) {
         if (matches < 0 || cw_py_host_wait(array, false))
             return NULL;
     }
-    return (PyArrayObject *)PyArray_FromAny(object, (PyArray_Descr *)Py_XNewRef(dtype), 0, 0,
-                                            NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY, NULL);
+    PyObject *array = PyArray_FromAny(object, (PyArray_Descr *)Py_XNewRef(dtype), 0, 0,
+                                      NPY_ARRAY_FORCECAST, NULL);
+    // Afterwards, so that NumPy has refused a list that holds itself. __array__ may give one too.
+    if (array && (refuse_hidden_items(object, 0) || refuse_if_any_is_hidden(array)))
+        Py_CLEAR(array);
+    return array ? (PyArrayObject *)PyArray_EnsureArray(array) : NULL;
 }
 
 PyArrayObject *cw_py_host_item(PyArrayObject *host, PyArray_Descr *dtype) {

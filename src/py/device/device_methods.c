@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include "core/base/runtime.h"
+#include "core/launch/limits.h"
 #include "core/memory/pool.h"
 #include "py/device/context.h"
 #include "py/device/device.h"
@@ -74,6 +75,37 @@ static PyObject *memory_info(cw_py_device *self, PyObject *Py_UNUSED(ignored)) {
                       (Py_ssize_t)context->pool->device_size);
 }
 
+static int parse_limit(PyObject *object, int *limit) {
+    if (!PyArg_Parse(object, "i:limit", limit))
+        return 0;
+    if (*limit < 0 || *limit > CU_LIMIT_PERSISTING_L2_CACHE_SIZE)
+        PyErr_Format(PyExc_ValueError, "%R is no member of Limit", object);
+    return !PyErr_Occurred();
+}
+
+// The current context if it is on this device, as for its arrays.
+static PyObject *limit(PyObject *self, PyObject *which) {
+    int number = 0;
+    size_t value = 0;
+    cw_py_stream *stream = parse_limit(which, &number) ? cw_py_name_stream(NULL, self) : NULL;
+    int status = stream ? CW_RUN(cw_limit_get(stream->stream->context, number, &value)) : -1;
+    Py_XDECREF(stream);
+    return status ? NULL : PyLong_FromSize_t(value);
+}
+
+static PyObject *set_limit(PyObject *self, PyObject *args) {
+    int number = 0;
+    Py_ssize_t value = 0;
+    if (!PyArg_ParseTuple(args, "O&n:set_limit", parse_limit, &number, &value))
+        return NULL;
+    if (value < 0)
+        return PyErr_Format(PyExc_ValueError, "a limit can't be negative, and this is %zd", value);
+    cw_py_stream *stream = cw_py_name_stream(NULL, self);
+    int status = stream ? CW_RUN(cw_limit_set(stream->stream->context, number, (size_t)value)) : -1;
+    Py_XDECREF(stream);
+    return cw_py_none_unless(status);
+}
+
 static PyObject *can_access(cw_py_device *self, PyObject *peer) {
     int ordinal = cw_py_ordinal_of(peer), reachable = ordinal == self->ordinal;
     if (ordinal < 0 ||
@@ -98,6 +130,10 @@ static PyMethodDef methods[] = {
      "attribute($self, attribute, /)\n--\n\nThe value of a DeviceAttribute."},
     {"memory_info", CW_METHOD(memory_info), METH_NOARGS,
      "memory_info($self, /)\n--\n\nThe device's free and total bytes, as the driver sees them."},
+    {"limit", limit, METH_O, "limit($self, limit, /)\n--\n\nThe present value of a Limit."},
+    {"set_limit", set_limit, METH_VARARGS,
+     "set_limit($self, limit, value, /)\n--\n\n"
+     "Wait for the device, and change a Limit, such as each thread's bytes of stack."},
     {"can_access", CW_METHOD(can_access), METH_O,
      "can_access($self, peer, /)\n--\n\nWhether this device can reach the peer's memory directly."},
     {"synchronize", device_synchronize, METH_NOARGS,

@@ -53,6 +53,20 @@ static cw_py_graph *hold_clone(const graph_exec *self) {
     return (cw_py_graph *)Py_NewRef(self->clone);
 }
 
+// Only the clone that is current once it is locked still has the driver's executable.
+static int lock_clone(const graph_exec *self, cw_py_guard *guard) {
+    for (;;) {
+        cw_py_graph *clone = hold_clone(self);
+        int status = cw_py_graph_lock(clone, guard);
+        bool is_replaced = status == 0 && clone != self->clone;
+        if (is_replaced)
+            cw_py_graph_unlock(guard);
+        Py_DECREF(clone);
+        if (!is_replaced)
+            return status;
+    }
+}
+
 static PyObject *launch(graph_exec *self, PyObject *args, PyObject *kwargs) {
     PyObject *stream = NULL;
     if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O:launch", (char *[]){"stream", NULL},
@@ -71,16 +85,15 @@ static PyObject *update(graph_exec *self, PyObject *given) {
     if (graph->graph->context != self->clone->graph->context)
         return PyErr_Format(PyExc_ValueError,
                             "that graph is on another device, or in another context");
-    cw_py_graph *successor = cw_py_graph_clone(graph), *clone = hold_clone(self);
+    cw_py_graph *successor = cw_py_graph_clone(graph);
     cw_py_guard guard;
-    int status = successor ? cw_py_graph_lock(clone, &guard) : -1;
+    int status = successor ? lock_clone(self, &guard) : -1;
     if (status == 0) {
-        status = CW_RUN(cw_replay_update_from(clone->graph, successor->graph));
+        status = CW_RUN(cw_replay_update_from(guard.graph->graph, successor->graph));
         if (status == 0)
             Py_SETREF(self->clone, (cw_py_graph *)Py_NewRef(successor));
         cw_py_graph_unlock(&guard);
     }
-    Py_DECREF(clone);
     Py_XDECREF(successor);
     return cw_py_none_unless(status);
 }
@@ -104,14 +117,11 @@ static cw_node *find_copy(const graph_exec *self, const cw_graph *clone, const c
 
 // Gives the clone's node with the clone locked, or NULL.
 static cw_node *lock_copy(const graph_exec *self, PyObject *node, cw_py_guard *guard) {
-    if (cw_py_node_check(node))
+    if (cw_py_node_check(node) || lock_clone(self, guard))
         return NULL;
-    cw_py_graph *clone = hold_clone(self);
-    cw_node *copy = NULL;
-    if (cw_py_graph_lock(clone, guard) == 0 &&
-        !(copy = find_copy(self, clone->graph, (cw_py_node *)node)))
+    cw_node *copy = find_copy(self, guard->graph->graph, (cw_py_node *)node);
+    if (!copy)
         cw_py_graph_unlock(guard);
-    Py_DECREF(clone);
     return copy;
 }
 

@@ -34,10 +34,10 @@ typedef struct {
 
 static cw_dl_device device_of(const cw_py_array *self) {
     cw_memory memory = self->view.allocation->memory;
-    if (memory == CW_MEMORY_PINNED)
-        return (cw_dl_device){CW_DL_CUDA_HOST, 0};
-    return (cw_dl_device){memory == CW_MEMORY_DEVICE ? CW_DL_CUDA : CW_DL_CUDA_MANAGED,
-                          cw_py_array_context(self)->ordinal};
+    if (memory == CW_MEMORY_DEVICE)
+        return (cw_dl_device){CW_DL_CUDA, cw_py_array_context(self)->ordinal};
+    // The specification gives both the id 0, whichever device they were made on.
+    return (cw_dl_device){memory == CW_MEMORY_PINNED ? CW_DL_CUDA_HOST : CW_DL_CUDA_MANAGED, 0};
 }
 
 PyObject *cw_py_array_dlpack_device(cw_py_array *self, PyObject *Py_UNUSED(ignored)) {
@@ -74,8 +74,8 @@ static PyObject *make_capsule(const contents *what, const request *asked) {
         self->dims[i] = what->layout.shape[i];
         self->dims[ndim + i] = what->layout.strides[i] / (int64_t)what->layout.itemsize;
     }
-    cw_dl_tensor tensor = {what->data, asked->device,     ndim, what->type,
-                           self->dims, self->dims + ndim, 0};
+    void *data = cw_layout_bytes(&what->layout) ? what->data : NULL;
+    cw_dl_tensor tensor = {data, asked->device, ndim, what->type, self->dims, self->dims + ndim, 0};
     if (asked->versioned)
         self->versioned = (cw_dl_versioned){CW_DLPACK_MAJOR,  CW_DLPACK_MINOR, self,
                                             delete_versioned, what->flags,     tensor};
@@ -179,7 +179,7 @@ static int check_device(const cw_py_array *self, const request *asked) {
         PyErr_SetString(PyExc_BufferError,
                         "the CPU can't address device memory, and copy=False forbids a download");
     else if (device.type != CW_DL_CPU && !(device.type == own.type && device.id == own.id) &&
-             !(device.type == CW_DL_CUDA && device.id == ordinal))
+             !((device.type == CW_DL_CUDA || device.type == own.type) && device.id == ordinal))
         PyErr_Format(PyExc_BufferError,
                      "an array in %s memory of device %d can't be exported to DLPack's device "
                      "(%d, %d). Move it first, with .copy(device=..., memory=...).",

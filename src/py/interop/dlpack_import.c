@@ -81,6 +81,13 @@ static void *open_capsule(PyObject *capsule, bool versioned) {
     return NULL;
 }
 
+bool cw_py_dlpack_is_copy(PyObject *capsule) {
+    if (!PyCapsule_IsValid(capsule, CW_DLPACK_VERSIONED))
+        return false;
+    const cw_dl_versioned *managed = PyCapsule_GetPointer(capsule, CW_DLPACK_VERSIONED);
+    return managed->major == CW_DLPACK_MAJOR && managed->flags & CW_DL_IS_COPIED;
+}
+
 static int read_layout(const cw_dl_tensor *tensor, cw_py_foreign *foreign) {
     bool is_valid =
         tensor->ndim >= 0 && tensor->ndim <= CW_MAX_DIMS && (tensor->shape || tensor->ndim == 0);

@@ -11,3 +11,5 @@ PyObject *cw_py_dlpack_request(PyObject *exporter, const cw_stream *stream);
 // `announced` is the device type that the exporter gave beforehand, or 0.
 cw_py_array *cw_py_dlpack_consume(PyObject *capsule, int announced, bool may_write,
                                   cw_context *here);
+// Whether the exporter says that it made a copy. Takes anything, and NULL.
+bool cw_py_dlpack_is_copy(PyObject *capsule);

@@ -1,35 +1,12 @@
 #include "py/interop/foreign.h"
 
 #include "core/base/runtime.h"
-#include "core/interop/import_owner.h"
 #include "core/interop/imported_memory.h"
 #include "core/interop/pointer.h"
 #include "py/base/ctypes.h"
 #include "py/base/dtype.h"
 #include "py/device/scope.h"
-
-#define OWNER_CAPSULE "cudawrap.import_owner"
-
-static void release_owners(void *const *owners, size_t count) {
-    cw_py_drop_from_any_thread((PyObject *const *)owners, count);
-}
-
-static void end_import(PyObject *capsule) {
-    cw_import_owner *import = PyCapsule_GetPointer(capsule, OWNER_CAPSULE);
-    CW_DO(cw_import_owner_end(import));
-}
-
-static int keep_owner(cw_py_array *array, PyObject *owner) {
-    cw_import_owner *import =
-        cw_import_owner_create(cw_py_array_access(array, true), owner, release_owners);
-    if (!import)
-        return cw_py_check(-1);
-    Py_INCREF(owner);
-    array->import_owner = PyCapsule_New(import, OWNER_CAPSULE, end_import);
-    if (!array->import_owner)
-        CW_DO(cw_import_owner_end(import));
-    return array->import_owner ? 0 : -1;
-}
+#include "py/interop/import_owner.h"
 
 static int parse_integers(PyObject *sequence, int64_t *values) {
     PyArray_Dims dims = {NULL, 0};
@@ -108,11 +85,15 @@ cw_py_array *cw_py_foreign_wrap(const cw_py_foreign *foreign, PyObject *owner, c
     view.allocation = CW_WITHOUT_GIL(find_allocation(&view, foreign->address, here));
     if (!view.allocation)
         return cw_py_raise();
-    cw_py_array *array = cw_py_array_new(&view, foreign->dtype, foreign->writeable);
+    PyObject *keeper =
+        cw_py_is_given(owner) ? cw_py_import_owner_new(cw_view_access(&view, true), owner) : NULL;
+    cw_py_array *array =
+        keeper || !cw_py_is_given(owner)
+            ? cw_py_array_new_imported(&view, foreign->dtype, foreign->writeable, keeper)
+            : NULL;
+    Py_XDECREF(keeper);
     if (!cw_allocation_release_if_shared(view.allocation))
         CW_DO(cw_allocation_release(view.allocation));
-    if (array && cw_py_is_given(owner) && keep_owner(array, owner))
-        Py_CLEAR(array);
     return array;
 }
 

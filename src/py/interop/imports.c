@@ -60,9 +60,11 @@ static int import_dlpack(job *task, cw_dl_device device) {
     if (takes_stream && !(offered = stream_to_offer(own, device)))
         return -1;
     PyObject *capsule = cw_py_dlpack_request(task->exporter, offered);
+    // What a kernel wrote to a copy would be lost with it.
+    bool may_write = (!task->has_interface || task->described.writeable) &&
+                     (task->records || !cw_py_dlpack_is_copy(capsule));
     if (capsule)
-        task->result.array = cw_py_dlpack_consume(capsule, device.type,
-                                                  !task->has_interface || task->described.writeable,
+        task->result.array = cw_py_dlpack_consume(capsule, device.type, may_write,
                                                   (offered ? offered : own)->context);
     Py_XDECREF(capsule);
     if (!task->result.array)
@@ -99,7 +101,36 @@ static bool prefers_interface(const job *task) {
            (dtype->type_num != NPY_VOID || PyDataType_HASFIELDS(dtype));
 }
 
+// PyTorch can put off a negation or a conjugation. Both protocols then give the bytes without it.
+static int refuse_lazy(PyObject *exporter) {
+    static const char *const operations[] = {"neg", "conj"};
+    static PyObject *tests[2];
+    for (int i = 0; i < 2; i++) {
+        if (!tests[i] && !(tests[i] = PyUnicode_FromFormat("is_%s", operations[i])))
+            return -1;
+        PyUnicode_InternInPlace(&tests[i]);
+        if (i == 0 && !PyObject_HasAttr(exporter, tests[i]))
+            return 0;
+        PyObject *answer = PyObject_CallMethodNoArgs(exporter, tests[i]);
+        bool is_lazy = answer == Py_True;
+        Py_XDECREF(answer);
+        if (!answer && !PyErr_ExceptionMatches(PyExc_Exception))
+            return -1;
+        PyErr_Clear();
+        if (is_lazy) {
+            PyErr_Format(PyExc_BufferError,
+                         "this tensor's memory does not hold its values, since its %s bit is set. "
+                         "Pass tensor.resolve_%s(), which is a copy.",
+                         operations[i], operations[i]);
+            return -1;
+        }
+    }
+    return 0;
+}
+
 static int import_either(job *task) {
+    if (refuse_lazy(task->exporter))
+        return -1;
     bool has_dlpack = PyObject_HasAttrString(task->exporter, "__dlpack__");
     int status = read_interface(task);
     if (!has_dlpack)
@@ -197,7 +228,9 @@ static int import_only_dlpack(job *task) {
         return -1;
     }
     cw_dl_device device = {0};
-    return cw_py_dlpack_locate(task->exporter, &device) ? -1 : import_dlpack(task, device);
+    return refuse_lazy(task->exporter) || cw_py_dlpack_locate(task->exporter, &device)
+               ? -1
+               : import_dlpack(task, device);
 }
 
 static PyObject *convert(PyObject *args, PyObject *kwargs, const char *format,

@@ -13,7 +13,7 @@ CW_APART static cw_function *load(cw_py_kernel *self, cw_context *context) {
     int status =
         loaded && slots
             ? CW_RUN(cw_module_find_function(module, symbol, slots, self->signature.parameter_count,
-                                             &loaded->function))
+                                             self->has_unbounded_stack, &loaded->function))
             : cw_py_check(CW_FAIL_NO_MEMORY());
     PyMem_Free(slots);
     if (status) {
@@ -34,10 +34,12 @@ cw_function *cw_py_kernel_function(cw_py_kernel *self, cw_context *context) {
 
 static PyObject *kernel_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
     PyObject *library = NULL, *name = NULL, *symbol = NULL, *records = NULL;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O!UUO!:Kernel",
-                                     (char *[]){"library", "name", "symbol", "parameters", NULL},
-                                     &cw_py_library_type, &library, &name, &symbol, &PyTuple_Type,
-                                     &records))
+    int has_unbounded_stack = 0;
+    if (!PyArg_ParseTupleAndKeywords(
+            args, kwargs, "O!UUO!|p:Kernel",
+            (char *[]){"library", "name", "symbol", "parameters", "unbounded_stack", NULL},
+            &cw_py_library_type, &library, &name, &symbol, &PyTuple_Type, &records,
+            &has_unbounded_stack))
         return NULL;
     cw_py_kernel *self = (cw_py_kernel *)type->tp_alloc(type, 0);
     if (!self)
@@ -46,6 +48,7 @@ static PyObject *kernel_new(PyTypeObject *type, PyObject *args, PyObject *kwargs
     self->name = Py_NewRef(name);
     self->symbol = Py_NewRef(symbol);
     self->records = Py_NewRef(records);
+    self->has_unbounded_stack = has_unbounded_stack;
     if (!(self->utf8_name = PyUnicode_AsUTF8(name)) ||
         cw_signature_init(&self->signature, (PyObject *)self, name, records))
         Py_CLEAR(self);
@@ -76,7 +79,8 @@ static void dealloc(cw_py_kernel *self) {
 PyTypeObject cw_py_kernel_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap._core.Kernel",
-    .tp_doc = "Kernel(library, name, symbol, parameters)\n--\n\nThe base of cudawrap.Kernel.",
+    .tp_doc = "Kernel(library, name, symbol, parameters, unbounded_stack=False)\n--\n\nThe base of "
+              "cudawrap.Kernel.",
     .tp_basicsize = sizeof(cw_py_kernel),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_new = kernel_new,

@@ -17,6 +17,7 @@ typedef struct {
     const char *utf8_name;
     cw_signature signature;
     cw_loaded_function *loaded; // one for each context
+    bool has_unbounded_stack;
 } cw_py_kernel;
 
 extern PyTypeObject cw_py_kernel_type;

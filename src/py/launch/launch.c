@@ -84,6 +84,9 @@ CW_APART static int fit_grid(const cw_py_launch *self, cw_function *function,
     }
     for (int i = 0; i < 3; i++) {
         long long blocks = (self->threads[i] - 1) / geometry->block[i] + 1;
+        long long cluster = CW_MAX(function->cluster[i], 1);
+        if (blocks <= UINT_MAX)
+            blocks = (blocks + cluster - 1) / cluster * cluster;
         if (blocks > UINT_MAX) {
             PyErr_Format(PyExc_ValueError,
                          "%U can't be launched: %lld threads take %lld blocks along %c, far over "

@@ -18,7 +18,9 @@ static cw_module *load(cw_py_library *self, cw_context *context) {
     PyObject *capability = device ? PyObject_GetAttrString(device, "compute_capability") : NULL;
     PyObject *cubin = capability ? PyObject_CallOneArg(self->cubin_for, capability) : NULL;
     const char *image = cubin ? PyBytes_AsString(cubin) : NULL;
-    cw_module *module = image ? CW_WITHOUT_GIL(cw_module_load(context, image)) : NULL;
+    cw_module *module =
+        image ? CW_WITHOUT_GIL(cw_module_load(context, image, (size_t)PyBytes_GET_SIZE(cubin)))
+              : NULL;
     if (!module)
         cw_py_raise();
     Py_XDECREF(cubin);
