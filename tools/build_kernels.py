@@ -5,6 +5,7 @@
 That NVRTC writes PTX 8.4, the newest that the oldest supported driver reads.
 """
 
+import argparse
 import ctypes
 from importlib.metadata import distribution
 from pathlib import Path
@@ -15,6 +16,9 @@ OPTIONS = [b"-arch=compute_70", b"-std=c++17", b"-I" + bytes(KERNELS)]
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="only fail if the file is out of date")
+    arguments = parser.parse_args()
     folder = Path(str(distribution("nvidia-cuda-nvrtc-cu12").locate_file("nvidia/cuda_nvrtc/lib")))
     ctypes.CDLL(str(folder / "libnvrtc-builtins.so.12.4"))
     nvrtc = ctypes.CDLL(str(folder / "libnvrtc.so.12"))
@@ -32,7 +36,11 @@ def main() -> None:
     options = (ctypes.c_char_p * len(OPTIONS))(*OPTIONS)
     if nvrtc.nvrtcCompileProgram(program, len(OPTIONS), options):
         raise SystemExit(read("ProgramLog"))
-    (KERNELS / "builtin.ptx").write_text(read("PTX"))
+    target = KERNELS / "builtin.ptx"
+    if not arguments.check:
+        target.write_text(read("PTX"))
+    elif target.read_text() != read("PTX"):
+        raise SystemExit("builtin.ptx does not match builtin.cu: run tools/build_kernels.py")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def test_a_kernel_does_not_write_to_a_copy_that_the_exporter_made(kernels):
     copied = DLPack(a.ptr, (8,), flags=2)
     kernels["copy"][1, 8](copied, out, 8)
     assert out.get().sum() == 8
-    with pytest.raises(ValueError, match="read-only"):
+    with pytest.raises(ValueError, match="writes would be lost"):
         kernels["add"][1, 8](copied, 1, 8)
 
 

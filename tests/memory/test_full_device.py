@@ -152,7 +152,7 @@ DRIVER_NEEDS = """
 
     def context():
         with cw.Context(0):
-            cw.Stream().synchronize()
+            assert cw.ones(4 * ELEMENTS, stream=cw.Stream())[-1] == 1
 
     def other_memory():
         assert cw.ones(ELEMENTS, memory="managed")[0] == cw.ones(8, memory="pinned")[0] == 1

@@ -161,18 +161,18 @@ def test_a_wait_for_the_device_spares_another_threads_capture(kernels):
 
 
 def test_a_wait_for_the_device_covers_the_work_from_before_another_threads_capture(kernels):
-    origin, side = cw.Stream(), cw.Stream()
+    default, side = cw.current_stream(), cw.Stream()
     results = [cw.zeros(8, np.int32, memory="pinned") for _ in range(2)]
     unordered = [(ctypes.c_int * 8).from_address(a.ptr) for a in results]
     cw.synchronize()
-    for stream, a in zip((origin, side), results, strict=True):
+    for stream, a in zip((default, side), results, strict=True):
         kernels["slow_fill"][1, 8, stream](a, 5, 8, 400_000)
 
     def wait(i):
         cw.synchronize()
         return [list(values) for values in unordered]
 
-    with cw.capture(origin):
+    with cw.capture():
         kernels["nothing"][1, 1, side]()
         assert together(wait, 1) == [[[5] * 8] * 2]
         with pytest.raises(cw.Error, match="capture"):

@@ -11,6 +11,8 @@
 
 // Other threads can queue frees for ever, so one request waits for them only so often.
 #define MAX_WAITS_FOR_FREES 8
+// The driver's pools grow by this much at a time.
+#define POOL_GRANULE (32 * CW_MIB)
 
 static int fail_full(cw_context *context, size_t request, const char *reason) {
     cw_pool_stats stats;
@@ -182,6 +184,10 @@ static bool collect_garbage_if_full(void) {
     return cw_cleanup_wait() == 0;
 }
 
+static cw_room room_for(size_t bytes) {
+    return (cw_room){.least = bytes, .most = bytes + POOL_GRANULE};
+}
+
 int cw_spill_place(cw_allocation *allocation, bool may_wait_for_context) {
     cw_context *context = allocation->resource.context;
     cw_lock_take(&context->lock);
@@ -193,6 +199,10 @@ int cw_spill_place(cw_allocation *allocation, bool may_wait_for_context) {
         return fail_full(context, allocation->size, "that is more than the limit");
     int status = place_new(allocation, may_wait_for_context);
     if (status && collect_garbage_if_full())
+        status = place_new(allocation, may_wait_for_context);
+    cw_room room = room_for(allocation->size);
+    room.is_for_capture = !may_wait_for_context;
+    while (status && cw_context_borrow_room(context, &room))
         status = place_new(allocation, may_wait_for_context);
     return status;
 }
@@ -268,6 +278,11 @@ static int restore(cw_context *context, const cw_access *accesses, size_t count)
 int cw_spill_restore(cw_context *context, const cw_access *accesses, size_t count) {
     int status = restore(context, accesses, count);
     if (status && collect_garbage_if_full())
+        status = restore(context, accesses, count);
+    cw_room room = room_for(0);
+    for (size_t i = 0; status && i < count; i++)
+        room.most += pooled_operand(accesses[i]) ? pooled_operand(accesses[i])->size : 0;
+    while (status && cw_context_borrow_room(context, &room))
         status = restore(context, accesses, count);
     return status;
 }

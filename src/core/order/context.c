@@ -177,13 +177,50 @@ void cw_context_release(cw_context *context) {
         cw_cleanup_defer(&context->teardown);
 }
 
-bool cw_context_make_room(cw_context *context, cw_room *room) {
-    cw_error cause = *cw_error_last();
+// The nth other context on its device, from 1, retained; or NULL.
+static cw_context *find_neighbour(const cw_context *context, int nth) {
+    cw_context *found = NULL;
+    cw_lock_take(&contexts_lock);
+    for (cw_link *link = contexts.next; !found && link != &contexts; link = link->next) {
+        cw_context *other = CW_CONTAINER(link, cw_context, link);
+        if (other != context && other->ordinal == context->ordinal && --nth <= 0 &&
+            (other->primary || cw_refs_revive(&other->refs)))
+            found = other;
+    }
+    cw_lock_release(&contexts_lock);
+    return found;
+}
+
+static int make_room_in(cw_context *context, cw_room *room) {
     cw_entry entry;
-    if (cause.kind != CW_ERROR_DEVICE_MEMORY || cause.is_final || cw_context_enter(context, &entry))
-        return false;
+    if (cw_context_enter(context, &entry))
+        return -1;
     int state = builder->make_room(context, room);
     cw_context_leave(&entry);
+    return state;
+}
+
+// Each context has a pool of its own, and they all share the device.
+static int make_room_anywhere(cw_context *context, cw_room *room) {
+    for (;;) {
+        cw_context *donor = room->neighbours ? find_neighbour(context, room->neighbours)
+                                             : cw_context_retain(context);
+        if (!donor)
+            return 0;
+        int state = make_room_in(donor, room);
+        cw_context_release(donor);
+        if (state)
+            return state;
+        *room = (cw_room){room->least, room->most, room->is_for_capture,
+                          .neighbours = room->neighbours + 1};
+    }
+}
+
+bool cw_context_make_room(cw_context *context, cw_room *room) {
+    cw_error cause = *cw_error_last();
+    if (cause.kind != CW_ERROR_DEVICE_MEMORY || cause.is_final)
+        return false;
+    int state = make_room_anywhere(context, room);
     if (state == 0) {
         *cw_error_last() = cause;
         cw_error_last()->is_final = true;
@@ -191,5 +228,14 @@ bool cw_context_make_room(cw_context *context, cw_room *room) {
                         "nor spilling can make enough.",
                         context->ordinal);
     }
+    return state == 1;
+}
+
+bool cw_context_borrow_room(cw_context *context, cw_room *room) {
+    cw_error cause = *cw_error_last();
+    room->neighbours = CW_MAX(room->neighbours, 1);
+    int state = cause.kind == CW_ERROR_DEVICE_MEMORY ? make_room_anywhere(context, room) : 0;
+    if (state == 0)
+        *cw_error_last() = cause;
     return state == 1;
 }

@@ -44,6 +44,7 @@ typedef struct {
     size_t most;  // with this much free, the device is not what is full
     bool is_for_capture;
     // What has been tried.
+    int neighbours; // other contexts on the device that have been turned to
     int rounds;
     size_t spilled;
     bool has_waited, has_collected, is_exhausted;
@@ -95,6 +96,8 @@ void cw_context_leave(const cw_entry *entry);
 // Follows a failure, and gives true if the call should be tried again: it lacked device memory, and
 // some has been trimmed or spilled. Needs the context not locked.
 CW_COLD bool cw_context_make_room(cw_context *context, cw_room *room);
+// The same for an array, whose own context has done all that it can: only the others are asked.
+CW_COLD bool cw_context_borrow_room(cw_context *context, cw_room *room);
 
 // Evaluates a call that gives 0 or -1, again and again while making room helps.
 #define CW_WITH_ROOM(context, room, call)                                                          \

@@ -30,6 +30,11 @@ int cw_foreign_argument_import(const cw_place *place, PyObject *value, cw_py_arr
     if (status == 0 && import.producer && import.producer != call->stream)
         status = cw_py_append(&call->producers, PyTuple_Pack(2, import.array, import.producer));
     Py_XDECREF(import.producer);
+    if (status == 0 && import.is_copy && !cw_parameter_pointer(place->parameter)->readonly)
+        return cw_place_refuse(
+            place, PyExc_ValueError, "an array that it can write to", value,
+            "That one exports a copy, so the kernel's writes would be lost: "
+            "declare the parameter const, or pass cudawrap.asarray(x) and read that.");
     return status;
 }
 

@@ -60,9 +60,8 @@ static int import_dlpack(job *task, cw_dl_device device) {
     if (takes_stream && !(offered = stream_to_offer(own, device)))
         return -1;
     PyObject *capsule = cw_py_dlpack_request(task->exporter, offered);
-    // What a kernel wrote to a copy would be lost with it.
-    bool may_write = (!task->has_interface || task->described.writeable) &&
-                     (task->records || !cw_py_dlpack_is_copy(capsule));
+    bool may_write = !task->has_interface || task->described.writeable;
+    task->result.is_copy = cw_py_dlpack_is_copy(capsule);
     if (capsule)
         task->result.array = cw_py_dlpack_consume(capsule, device.type, may_write,
                                                   (offered ? offered : own)->context);

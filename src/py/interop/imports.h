@@ -11,6 +11,7 @@ extern PyMethodDef cw_py_import_functions[];
 typedef struct {
     cw_py_array *array;
     cw_py_stream *producer; // the exporter's own stream, if the protocol shows it
+    bool is_copy;           // the exporter made one, so it would never see a write
 } cw_py_import;
 
 // Imports a GPU array. Its producer's work precedes what is next queued on `stream`, but, unlike
