@@ -140,6 +140,12 @@ def test_device_code_that_needs_host_code_is_an_error(host, use, expected):
     assert "nvcc -cubin" in message
 
 
+def test_a_host_variable_still_hides_a_constant():
+    source = "const int n = 1;\nnamespace a { int n = 2; __global__ void k(int *p) { *p = %s; } }"
+    assert "host variable n at <source>(3)" in error_of(STDIO + source % "n")
+    assert "a::k" in build(STDIO + source % "::n")
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -159,6 +165,8 @@ def test_device_code_that_needs_host_code_is_an_error(host, use, expected):
         "#if defined(__NVCC__) && __GNUC__ > 4 && BYTE_ORDER != BIG_ENDIAN\n#define n 4\n#endif",
         "#include <cudnn.h>\n#if CUDNN_MAJOR < 8\n#error too old\nvoid f();\n#endif\n#define n 4",
         "#ifdef USE_MPI\n#include <mpi.h>\n#endif\n#ifndef MPI_VERSION\n#define n 4\n#endif",
+        "template <class T> struct A { __device__ A(T); }; A(char) -> A<int>;\n"
+        "template <class T> T of(A<T>) { return 0; }\nconst int n = sizeof(of(A('c')));",
         "struct A { __device__ static int f(); }; int A::count = 0;\nconst int n = 4;",
     ],
 )
@@ -214,6 +222,17 @@ def test_a_header_inside_a_declaration_is_left_whole(tmp_path):
         __global__ void k(Point p) {}"""
     module = build(source, flags=["-I", str(tmp_path), "-include", str(tmp_path / "first.h")])
     assert module["k"].parameters[0].size == 16
+
+
+def test_a_header_finds_its_neighbours_by_any_means(tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner/real.h").write_text("typedef Wide real;")
+    (tmp_path / "inner/first.h").write_text(
+        'struct Wide { char c[16]; };\nvoid host();\n#define NAME "real.h"\n'
+        '#if __has_include("real.h")\n#include NAME\n#else\ntypedef char real;\n#endif'
+    )
+    (tmp_path / "k.cu").write_text('#include "inner/first.h"\n__global__ void k(real x) {}')
+    assert build(tmp_path / "k.cu")["k"].parameters[0].size == 16
 
 
 def test_unmarked_functions_stay_under_default_device():

@@ -43,7 +43,11 @@ class Adapter:
     @property
     def flags(self) -> tuple[str, ...]:
         """The user's, with what they include by force left to the prelude."""
-        folders = [search_path.STAND_INS, *self._toolkits]
+        folders = [
+            search_path.STAND_INS,
+            *self._toolkits,
+            *self._files.folders_that_copies_search(),
+        ]
         if any(each.name.startswith("curand_") for each in self._files.every_include()):
             folders += search_path.curand_folders()
         return (*includes.file_flags(self._flags)[1], *(f"-I{path}" for path in folders))

@@ -110,6 +110,15 @@ class Files:
     def every_include(self) -> Iterator[Include]:
         return (include for file in self.all for include in file.includes)
 
+    def folders_that_copies_search(self) -> list[str]:
+        """Where a header looks for others under names that are not rewritten in its copy."""
+        return [
+            os.path.dirname(file.path)
+            for file in self.headers.values()
+            if re.search(r'__has_include\s*\(\s*"', file.text)
+            or not all(each.name for each in file.includes)
+        ]
+
     def named(self, name: str) -> File | None:
         """The file that NVRTC calls so."""
         return self.main if name == self.main.name else self.headers.get(self._absolute(name))

@@ -46,22 +46,24 @@ class Rewriting:
     def _set_host_code_aside(self, selection: Selection) -> None:
         for file, edits in self.edits.items():
             for declaration in file.declarations:
-                self._edit(edits, declaration, selection.fates)
+                self._edit(edits, declaration, selection)
         for declaration, file in selection.in_macros.items():
-            self._edit(self.edits[file], declaration, selection.fates)
+            self._edit(self.edits[file], declaration, selection)
         for file, launches in selection.launches.items():
             for launch in launches:
                 if self.edits[file].is_blank(launch.offset):
                     stand_in = identifiers.escaped(launch.stand_in(next(self._numbers)))
                     self.edits[file].insert(launch.offset, stand_in)
 
-    def _edit(self, edits: Edits, declaration: Declaration, fates: dict[Declaration, Fate]) -> None:
-        tokens, head, fate = declaration.tokens, declaration.head, fates.get(declaration)
+    def _edit(self, edits: Edits, declaration: Declaration, selection: Selection) -> None:
+        tokens, head, fate = declaration.tokens, declaration.head, selection.fates.get(declaration)
         if fate is None:
             edits.blank(*declaration.span)
             if "virtual" in declaration.outer_words:  # the class keeps its layout
                 filler = f"virtual __device__ void __cudawrap_virtual_{next(self._numbers)}() {{}}"
                 edits.insert(declaration.span[0], filler)
+            for name in map(identifiers.escaped, selection.hidden_names(declaration)):
+                edits.insert(declaration.span[0], f"__device__ void {name}() = delete; ")
             return
         if fate is not Fate.KEPT and declaration.kind is not Kind.BOTH:
             edits.insert(tokens.starts[_place_of_annotation(declaration)], "__device__ ")
@@ -72,7 +74,7 @@ class Rewriting:
             if tokens[head.first] in ("static", "extern"):
                 edits.blank(*tokens.span(head.first, head.first + 1))
         for member in declaration.members:
-            self._edit(edits, member, fates)
+            self._edit(edits, member, selection)
 
     def _replace_includes(self, edits: Edits) -> None:
         for include in edits.file.includes:

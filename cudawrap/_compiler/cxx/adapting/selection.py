@@ -4,6 +4,7 @@ A name stands for all that is called so, in any scope. That keeps too much rathe
 so no overload or specialization that device code could choose is ever missing.
 """
 
+import functools
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -139,6 +140,26 @@ class Selection:
     def is_foreign(self, specialization: Declaration) -> bool:
         """Whether it is of a library's template, which the library may use of its own accord."""
         return self._type_names.isdisjoint(specialization.names) and specialization.scope != "std"
+
+    def hidden_names(self, variable: Declaration) -> list[str]:
+        """Those of a host variable under which device code would find something else instead."""
+        is_defined_here = {"extern", "::"}.isdisjoint(
+            variable.outer_words[:1] + variable.outer_words[-2:]
+        )
+        if variable.kind is not Kind.HOST_VARIABLE or not (variable.scope and is_defined_here):
+            return []
+        scopes = self._scopes_of_kept_names
+        return [
+            name for name in variable.names if name in scopes and variable.scope not in scopes[name]
+        ]
+
+    @functools.cached_property
+    def _scopes_of_kept_names(self) -> dict[str, set[str]]:
+        scopes: dict[str, set[str]] = {}
+        for each in self.fates:
+            for name in each.names if each.kind is not Kind.FIELD else ():
+                scopes.setdefault(name, set()).add(each.scope)
+        return scopes
 
     def is_essential(self, macro_use: Declaration) -> bool:
         """Whether device code might change without it, and yet compile."""
