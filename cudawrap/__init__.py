@@ -58,6 +58,8 @@ if _typing.TYPE_CHECKING:
     from cudawrap import memory, nvvm
     from cudawrap._attributes import ComputeMode, DeviceAttribute, Limit
     from cudawrap._kernel import Kernel
+    from cudawrap._measure.timing import Timing
+    from cudawrap._measure.tuning import tune
     from cudawrap._module import Module, compile
     from cudawrap._node_type import NodeType
     from cudawrap._timer import timer
@@ -92,6 +94,7 @@ __all__ = [
     "OutOfMemoryError",
     "Stream",
     "Texture",
+    "Timing",
     "Transfer",
     "asarray",
     "capture",
@@ -121,6 +124,7 @@ __all__ = [
     "synchronize",
     "timer",
     "to_device",
+    "tune",
     "zeros",
     "zeros_like",
 ]
@@ -136,10 +140,12 @@ _LAZY = {
     "MemoryType": "_unified",
     "Module": "_module",
     "NodeType": "_node_type",
+    "Timing": "_measure.timing",
     "compile": "_module",
     "memory": "memory",
     "nvvm": "nvvm",
     "timer": "_timer",
+    "tune": "_measure.tuning",
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

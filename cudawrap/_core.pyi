@@ -23,6 +23,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from typing_extensions import CapsuleType, disjoint_base
 
 from cudawrap._compiler.interface.parameters import Parameter
+from cudawrap._measure.timing import Timing
 from cudawrap._node_type import NodeType
 from cudawrap._properties import DeviceProperties
 from cudawrap._records import KernelAttributes, MemoryInfo
@@ -519,6 +520,19 @@ class Launch:
     def shared(self) -> int: ...
     # None, but a Node inside a capture.
     def __call__(self, /, *args: object, **kwargs: object) -> Node | Any: ...
+    def benchmark(self, /, *args: object, cold: bool = False, **kwargs: object) -> Timing: ...
+
+@final
+class _BoundLaunch:
+    def __new__(cls, launch: Launch, values: tuple[Any, ...], names: tuple[str, ...]) -> Self: ...
+    @property
+    def stream(self) -> Stream: ...
+    @property
+    def operands(self) -> list[tuple[Array, bool, str]]: ...
+    def run(self) -> None: ...
+    def run_timed(
+        self, delay: Kernel, before_start: Event, start: Event, end: Event, /
+    ) -> None: ...
 
 @final
 class Node:

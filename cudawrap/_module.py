@@ -4,6 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from types import MappingProxyType
 from typing import Any, Self, SupportsIndex
 
@@ -20,6 +21,9 @@ from cudawrap._compiler.records import NoSuchInstance, Recipe
 from cudawrap._errors import CompileError, Error
 from cudawrap._image import Image, default_arch
 from cudawrap._kernel import CopiedAsItself, Kernel, make_kernel
+
+# `tune` sets this, since a module adds instances one at a time, each with a build of them all.
+compiles_instances_apart = ContextVar("compiles_instances_apart", default=False)
 
 
 def _squeezed(name: str) -> str:
@@ -93,13 +97,16 @@ class Module(CopiedAsItself):
         """The kernel of that name. A C++ template, as in `m["scale<float>"]`, is compiled now."""
         if not isinstance(name, str):
             raise TypeError(f"a kernel's name is a str, not {type(name).__name__}")
-        key = _squeezed(name)
+        key, owner = _squeezed(name), self
         if key not in self._aliases and re.fullmatch(r"[\w: ]+<[\w -~]*>( *\([\w -~]*\))? *", name):
-            with self._lock:
-                self._instantiate(name)
-        if key not in self._aliases:
+            image = self._image
+            if compiles_instances_apart.get() and not image.build.variables:
+                owner = Module._of(Image(image.recipe, image.arch, image.build))
+            with owner._lock:
+                owner._instantiate(name)
+        if key not in owner._aliases:
             raise KeyError(self._why_missing(name))
-        return self._aliases[key]
+        return owner._aliases[key]
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and _squeezed(name) in self._aliases

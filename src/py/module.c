@@ -32,15 +32,18 @@
 #include "py/interop/import_owner.h"
 #include "py/interop/imports.h"
 #include "py/interop/pointer.h"
+#include "py/launch/bound_launch.h"
 #include "py/launch/kernel_methods.h"
 #include "py/launch/launch.h"
 
 static PyTypeObject *const types[] = {
-    &cw_py_array_type,   &cw_py_borrow_type,     &cw_py_columns_type,  &cw_py_context_type,
-    &cw_py_device_type,  &cw_py_event_type,      &cw_py_kernel_type,   &cw_py_launch_type,
-    &cw_py_library_type, &cw_py_mirror_type,     &cw_py_pinned_type,   &cw_py_stream_type,
-    &cw_py_strided_type, &cw_py_texture_type,    &cw_py_transfer_type, &cw_py_capture_type,
-    &cw_py_graph_type,   &cw_py_graph_exec_type, &cw_py_node_type,     &cw_py_import_owner_type,
+    &cw_py_array_type,   &cw_py_borrow_type,       &cw_py_columns_type,
+    &cw_py_context_type, &cw_py_device_type,       &cw_py_event_type,
+    &cw_py_kernel_type,  &cw_py_launch_type,       &cw_py_library_type,
+    &cw_py_mirror_type,  &cw_py_pinned_type,       &cw_py_stream_type,
+    &cw_py_strided_type, &cw_py_texture_type,      &cw_py_transfer_type,
+    &cw_py_capture_type, &cw_py_graph_type,        &cw_py_graph_exec_type,
+    &cw_py_node_type,    &cw_py_import_owner_type, &cw_py_bound_launch_type,
 };
 
 static PyMethodDef *const functions[] = {
@@ -56,6 +59,7 @@ static int complete_types(void) {
     cw_py_context_complete_type();
     cw_py_device_complete_type();
     cw_py_kernel_complete_type();
+    cw_py_launch_add_benchmark();
     cw_py_node_complete_type();
     cw_py_stream_complete_type();
     return cw_py_graph_complete_type();

@@ -43,6 +43,12 @@ static int queue(const cw_launch *launch, CUstream stream) {
     return CW_CALL(cuLaunchKernelEx, &config, function->handle, NULL, whole);
 }
 
+CW_COLD static int queue_timed(const cw_launch *launch, CUstream stream) {
+    if (cw_stopwatch_start(launch->stopwatch, stream) || queue(launch, stream))
+        return -1;
+    return cw_stopwatch_stop(launch->stopwatch, stream);
+}
+
 CW_COLD static int wait_and_blame(const cw_launch *launch, cw_stream *stream,
                                   cw_stream_point *point) {
     int status = cw_point_wait_in(stream->context, point);
@@ -65,7 +71,7 @@ static int attempt(const cw_launch *launch, cw_stream *stream, size_t count, boo
     if (cw_op_begin(&op))
         return -1;
     cw_launch_relocate(launch);
-    int status = queue(launch, stream->handle);
+    int status = (launch->stopwatch ? queue_timed : queue)(launch, stream->handle);
     if (status) {
         cw_launch_undo_relocation(launch);
         cw_diagnose_launch(launch);

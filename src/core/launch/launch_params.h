@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/launch/function.h"
+#include "core/launch/stopwatch.h"
 
 // In a packed struct, an address may lie anywhere.
 typedef CUdeviceptr cw_packed_address __attribute__((aligned(1), may_alias));
@@ -21,6 +22,7 @@ typedef struct {
     size_t access_count;
     cw_relocation *relocations;
     size_t relocation_count;
+    const cw_stopwatch *stopwatch; // NULL unless the launch is to be timed
 } cw_launch;
 
 // Puts the module after the accesses, and gives their number with it.

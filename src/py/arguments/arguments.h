@@ -23,6 +23,8 @@ typedef struct {
     cw_vector visible;   // cw_operand, for each that is in pinned or managed memory
     cw_vector held;      // resources, whose addresses are in tables
 
+    PyObject *listed; // borrowed; see cw_arguments_pack_listing
+
     size_t operand_room;
     void *value_heap, *operand_heap;
 } cw_call;

@@ -110,10 +110,11 @@ static void start(cw_arguments *arguments) {
 // Nothing is queued until all of the arguments have been checked.
 CW_APART static int pack_any(cw_arguments *arguments, cw_signature *signature, cw_py_stream *stream,
                              PyObject *const *values, size_t count, PyObject *declared,
-                             bool for_graph) {
+                             bool for_graph, PyObject *listed) {
     start(arguments);
     cw_call *call = &arguments->call;
-    *call = (cw_call){stream, signature, for_graph, pack_value, .operand_room = CW_INLINE_OPERANDS};
+    *call = (cw_call){stream,     signature,        for_graph,
+                      pack_value, .listed = listed, .operand_room = CW_INLINE_OPERANDS};
     if (cw_binding_needs_spreading(signature, values, count)) {
         PyObject *spread = cw_binding_spread(signature, values, count);
         if (cw_arguments_keep(arguments, spread))
@@ -124,6 +125,7 @@ CW_APART static int pack_any(cw_arguments *arguments, cw_signature *signature, c
         (declared && cw_declared_operands_add(arguments, declared)) ||
         (call->hosts.count && cw_host_arguments_place(arguments)))
         return -1;
+    call->listed = NULL; // the tables are not the caller's arrays
     return cw_table_arguments_upload(arguments);
 }
 
@@ -171,7 +173,14 @@ int cw_arguments_pack(cw_arguments *arguments, cw_signature *signature, cw_py_st
                           pack_plain(arguments, signature, stream->stream->context, values, count);
     return arguments->is_plain
                ? 0
-               : pack_any(arguments, signature, stream, values, count, declared, for_graph);
+               : pack_any(arguments, signature, stream, values, count, declared, for_graph, NULL);
+}
+
+int cw_arguments_pack_listing(cw_arguments *arguments, cw_signature *signature,
+                              cw_py_stream *stream, PyObject *const *values, size_t count,
+                              PyObject *declared, PyObject *listed) {
+    arguments->is_plain = false;
+    return pack_any(arguments, signature, stream, values, count, declared, false, listed);
 }
 
 CW_APART static int finish(const cw_call *call) {

@@ -9,6 +9,10 @@ int cw_place_add_array(const cw_place *place, const cw_py_array *array, bool wri
         (array->view.allocation->memory != CW_MEMORY_DEVICE &&
          cw_py_check(cw_vector_append(&arguments->call.visible, &operand, sizeof operand))))
         return -1;
+    if (arguments->call.listed &&
+        cw_py_append(&arguments->call.listed,
+                     Py_BuildValue("(ONN)", array, PyBool_FromLong(writes), cw_place_path(place))))
+        return -1;
     cw_launch *launch = &arguments->launch;
     if (slot)
         cw_arguments_put_array(arguments, array, writes, slot);

@@ -102,6 +102,7 @@ CW_APART static int fit_grid(const cw_py_launch *self, cw_function *function,
 int cw_py_launch_prepare(cw_py_launch *self, cw_context *context, cw_launch *launch) {
     launch->name = self->kernel->utf8_name;
     launch->geometry = self->geometry;
+    launch->stopwatch = NULL;
     launch->function = cw_py_kernel_function(self->kernel, context);
     if (!launch->function)
         return -1;

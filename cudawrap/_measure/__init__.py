@@ -1,0 +1,1 @@
+"""Timing a launch, and choosing the fastest of many."""
