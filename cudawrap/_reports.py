@@ -20,13 +20,11 @@ _LONGEST_QUOTE = 160
 class Operand(NamedTuple):
     """An array of the launch."""
 
-    parameter: int  # -1 for one of `reads` or `writes`
-    path: str | None  # as in "p.x" or "rows[2]", if it is only a part of the argument
-    pointer: int  # to its first element; 0 for None
-    begin: int
-    end: int
-    itemsize: int
+    path: str  # as in "x", "p.x" or "rows[2]"
+    itemsize: int  # 0 for None
     size: int
+    first: int  # where in its bytes its first element is
+    nbytes: int  # from its lowest address to its highest
 
 
 class Report(NamedTuple):
@@ -66,11 +64,17 @@ class Finding(NamedTuple):
 
 
 def error_for(
-    kernel: Kernel, state: bytes, added: bytes, operands: Sequence[tuple[object, ...]], shared: int
-) -> KernelError:
+    kernel: Kernel,
+    checks: Checks,
+    state: bytes,
+    added: bytes,
+    operands: Sequence[tuple[object, ...]] | None,
+    shared: int,
+) -> BaseException | None:
     """`added` is the kernel's added parameter, and `shared` its bytes of dynamic shared memory."""
-    image, report = kernel._origin[0], Report.read(state)
-    checks = Checks(*image.build.checks)
+    report = Report.read(state)
+    if not (report.bad_accesses or report.failed_threads):
+        return KeyboardInterrupt(f"{kernel.name} was stopped") if report.was_stopped else None
     site = Site._make(checks.sites[report.site])
     if site.slot is not None:
         bounds = protocol.POINTER_BYTES + site.slot * protocol.BOUNDS_BYTES
@@ -83,12 +87,16 @@ def error_for(
         finding = _of_failed_thread(site)
     elif report.tag & protocol.IS_VARIABLE:
         finding = _of_variable(kernel, site, report, Target._make(checks.targets[number]), shared)
-    elif report.tag:
-        finding = _of_operand(kernel, site, report, Operand._make(operands[number // 2]))
+    elif report.tag and operands:
+        operand = Operand._make(operands[number // 2])
+        if number % 2:  # each operand has two numbers, and under the second no lower bound
+            begin = _pointer_with_tag(state, report.tag) - operand.first
+            report = report._replace(offset=report.offset + protocol.LOWEST_ADDRESS - begin)
+        finding = _of_operand(kernel, site, report, operand)
     else:
         finding = _of_address(site, (report.offset + protocol.LOWEST_ADDRESS) % 2**64)
 
-    file, quote = _find_line(image.recipe, site)
+    file, quote = _find_line(kernel._origin[0].recipe, site)
     lines = [f"{kernel.name} {finding.text}"]
     lines += [f"  {file}:{site.line}:   {quote}".rstrip()] if file else []
     lines.append(f"  by thread {report.thread} of block {report.block}; {_tally(report)}")
@@ -99,6 +107,11 @@ def error_for(
     error = KernelIndexError("\n".join(lines), *facts)
     error.parameter, error.index = finding.parameter, finding.element
     return error
+
+
+def _pointer_with_tag(state: bytes, tag: int) -> int:
+    rows = struct.iter_unpack("<Q16xI4x", state[protocol.TABLE :])
+    return next(int(pointer) for pointer, its_tag in rows if its_tag == tag)
 
 
 def _counted(count: int, noun: str, ending: str = "s") -> str:
@@ -140,12 +153,12 @@ def _of_address(site: Site, address: int) -> Finding:
 
 
 def _of_operand(kernel: Kernel, site: Site, report: Report, operand: Operand) -> Finding:
-    parameter = kernel.parameters[operand.parameter].name if operand.parameter >= 0 else None
-    name, verb = operand.path or parameter or "array", _VERBS[site.action]
-    # Each operand has two numbers. Under the second, its bounds are open below.
-    is_open = (report.tag >> protocol.TAG_SHIFT) % 2 == 0
-    offset = report.offset + (protocol.LOWEST_ADDRESS - operand.begin if is_open else 0)
-    size, first = operand.end - operand.begin, operand.pointer - operand.begin
+    name, verb = operand.path, _VERBS[site.action]
+    owners = (each.name for each in kernel.parameters)
+    parameter = next(
+        (each for each in owners if re.match(rf"{re.escape(each)}($|[.[])", name)), None
+    )
+    offset, size, first = report.offset, operand.nbytes, operand.first
     itemsize = operand.itemsize or site.alignment
     if 0 <= offset <= size - site.width:
         index, rest = divmod(offset - first, itemsize)

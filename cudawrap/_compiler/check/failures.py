@@ -4,7 +4,7 @@ A thread keeps its first bad access and their number in registers, and reports a
 function. So the guards have no branches, and no thread is missing at a barrier.
 """
 
-from cudawrap._compiler.check import protocol, runtime
+from cudawrap._compiler.check import barriers, protocol, runtime
 from cudawrap._compiler.check.accesses import Access, elements_of
 from cudawrap._compiler.check.bounds import BoundsKeeper
 from cudawrap._compiler.check.emitter import Argument, negated
@@ -19,7 +19,10 @@ _RUNAWAY = 1 << 22
 
 
 class Failures:
-    def __init__(self, keeper: BoundsKeeper, tests: RangeTests) -> None:
+    def __init__(
+        self, keeper: BoundsKeeper, tests: RangeTests, counted_barriers: list[tuple[int, int]]
+    ) -> None:
+        self._counted_barriers = counted_barriers
         self._keeper, self._tests, self._code = keeper, tests, keeper.code
         self._record = runtime.Record(
             *(keeper.entry.value(bits, f"mov.b{bits}", 0) for bits in (32, 32, 32, 64))
@@ -107,28 +110,38 @@ class Failures:
         self._leave(f"@!{code.compare('eq', 'u32', stop, 0, is_sane)} ", "stop")
         code.write(f"{after}:")
 
+    def poll_at_barrier(self, statement: Statement) -> None:
+        flag = f"[{self._keeper.state}+{protocol.STOP}]"
+        stop = self._code.value(32, "ld.volatile.global.u32", flag)
+        self._leave(f"@{self._code.compare('ne', 'u32', stop, 0, statement.predicate)} ", "barrier")
+
     def _leave(self, condition: str, way: str) -> None:
         self._code.do(f"{condition}bra", self._labels.setdefault(way, self._code.label()))
 
     def write_ways_out(self, *, returns: bool) -> None:
         """Goes after the function's last instruction."""
-        code, state, labels = self._code, self._keeper.state, self._labels
+        code, labels = self._code, self._labels
         if not labels:
             return
         report = labels.setdefault("report", code.label())
-        for way in ("stop", "fail"):
-            if way not in labels:
-                continue
-            code.write(f"{labels[way]}:")
-            code.do("st.volatile.global.u32", f"[{state}+{protocol.STOP}]", 1)
-            code.do("mov.b32", self._exits, 1)
-            if way == "stop":
-                code.do(f"@{code.compare('eq', 'u32', self._record.accesses, 0)} exit")
-            else:
-                code.do("red.global.add.u64", f"[{state}+{protocol.FAILED_THREADS}]", 1)
-            code.do("bra", report)
+        for way, label in labels.items():
+            if way != "report":
+                code.write(f"{label}:")
+                self._write_stop(way)
+                code.do("bra", report)
         code.write(f"{report}:")
-        runtime.write_report(code, state, self._record)
+        runtime.write_report(code, self._keeper.state, self._record)
         if returns:
             code.do(f"@{code.compare('eq', 'u32', self._exits, 0)} ret")
         code.do("exit")
+
+    def _write_stop(self, way: str) -> None:
+        code, state = self._code, self._keeper.state
+        runtime.raise_stop_flag(code, state)
+        if self._counted_barriers:
+            barriers.write_release(code, self._counted_barriers, is_whole_warp=way == "barrier")
+        code.do("mov.b32", self._exits, 1)
+        if way == "fail":
+            code.do("red.global.add.u64", f"[{state}+{protocol.FAILED_THREADS}]", 1)
+        else:
+            code.do(f"@{code.compare('eq', 'u32', self._record.accesses, 0)} exit")

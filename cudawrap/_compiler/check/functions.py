@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cudawrap._compiler.check import exits
+from cudawrap._compiler.check import barriers, exits
 from cudawrap._compiler.check.accesses import Call
 from cudawrap._compiler.check.bounds import BoundsKeeper
 from cudawrap._compiler.check.catalog import Catalog, string_in
@@ -34,7 +34,8 @@ class FunctionRewriter:
         self.limits = self._keeper.limits  # complete once the edits have been made
         self._code, self._text = self._keeper.code, body.unit.text
         tests = RangeTests(self._keeper, reserved)
-        self._failures = Failures(self._keeper, tests)
+        counted = program.counted_barriers if body.unit.version >= barriers.OLDEST_VERSION else []
+        self._failures = Failures(self._keeper, tests, counted)
         self._accesses = {
             statement: needed
             for statement, accesses in body.flow.accesses.items()
@@ -88,6 +89,8 @@ class FunctionRewriter:
             self._failures.report(statement.predicate)
         elif statement in self._back_branches:
             self._failures.poll(1)
+        elif barriers.is_counted(statement):
+            self._failures.poll_at_barrier(statement)
         if self._back_branches and statement.opcode in _SLOW_INSTRUCTIONS:
             self._failures.spend(_SLOW_INSTRUCTIONS[statement.opcode])
         before = self._code.take()

@@ -40,7 +40,8 @@ _BODY = re.compile(
     rf"""\s*+(?P<whole>
     (?P<label>[\w$%]++)\s*+:(?!:)
     |(?:@\s*+(?P<predicate>!?\s*+[\w$%]++)\s*+)?(?P<opcode>[a-z][\w.:]*+)(?P<operands>[^;]*+);?
-    |(?P<loc>\.loc\s[\d\s]*+(?:,\s*+(?:function_name\s++[\w$.+]++|inlined_at[\d\s]*+)\s*+)*+)
+    |(?P<loc>\.loc(?:\s++\d++\b)++
+        (?:\s*+,\s*+(?:function_name\s++[\w$.+]++|inlined_at(?:\s++\d++\b)++))*+)
     |(?P<brace>[{{}}])
     |{_ANYWHERE}
     |(?P<other>[^;]++;?|;))""",

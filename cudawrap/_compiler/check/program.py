@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from cudawrap._compiler.check import barriers
 from cudawrap._compiler.check.accesses import Call
 from cudawrap._compiler.check.dataflow import Dataflow, Operand, Result, Slot
 from cudawrap._compiler.check.syntax import Function, Register, Unit, Variable
@@ -48,6 +49,7 @@ class Program:
                 if symbol := self.symbol(unit, name):
                     symbol.is_indirect = True
         self._find_needs()
+        self.counted_barriers = barriers.find_counted(self.bodies)
 
     def symbol(self, unit: Unit, name: str) -> Symbol | None:
         """None for what no unit defines, such as `malloc`."""

@@ -58,16 +58,22 @@ def write_stop_flag(code: Emitter, state: str) -> str:
     """Gives a number that is not 0 if the thread should stop.
 
     Ctrl-C sets a flag in host memory, which is slow to read, so only one thread a tick does.
+    It raises the stop flag, and leaves at its next poll, with the rest of its warp.
     """
     stop, tick = code.register(32), code.register(32)
     code.do("ld.volatile.global.v2.u32", f"{{{stop}, {tick}}}", f"[{state}+{protocol.STOP}]")
     now = code.value(32, "shr.u32", code.value(32, "mov.u32", "%globaltimer_lo"), _TICK_SHIFT)
     is_due = code.compare("ne", "u32", now, tick)
     code.do(f"@{is_due} atom.global.exch.b32", tick, f"[{state}+{protocol.TICK}]", now)
-    reads = code.compare("ne", "u32", now, tick, code.compare("eq", "u32", stop, 0))
+    reads = code.compare("ne", "u32", now, tick)
     signals = code.value(64, "ld.global.u64", f"[{state}+{protocol.SIGNALS}]")
-    code.do(f"@{reads} ld.volatile.global.u32", stop, f"[{signals}+{protocol.INTERRUPTED}]")
+    code.do(f"@{reads} ld.volatile.global.u32", now, f"[{signals}+{protocol.INTERRUPTED}]")
+    raise_stop_flag(code, state, f"@{code.compare('ne', 'u32', now, 0, reads)} ")
     return stop
+
+
+def raise_stop_flag(code: Emitter, state: str, condition: str = "") -> None:
+    code.do(f"{condition}st.volatile.global.u32", f"[{state}+{protocol.STOP}]", 1)
 
 
 def write_lookup(code: Emitter, state: str, pointer: str) -> str:

@@ -95,12 +95,19 @@ class Tracing:
                 each = each._replace(rule="add", operands=(argument, None))
             self.definitions[each.register].append(each)
         self._cast = {each.operands[0] for each in flow.definitions if each.rule == "cast"}
+        self._pointers: set[Origin] = set()
         self._values: dict[Register, Value] = {}
-        # A parameter that is a register comes with a value, whatever else is put in it.
-        self._values.update(
-            (each, _NUMBER) for each in flow.function.parameters if isinstance(each, Register)
-        )
         self._solve()
+        # Without a cast, a slot shows that it is a pointer only by being used as one.
+        bases = (access.base for group in flow.accesses.values() for access in group)
+        self._pointers = {self.value(base).origin for base in bases} - {None, VARIES}
+        subtracted = (
+            self.value(each.operands[1]) for each in flow.definitions if each.rule == "sub"
+        )
+        if any(each.kind is Kind.WORD and each.origin in self._pointers for each in subtracted):
+            self._solve()
+        else:
+            self._pointers.clear()
 
     def value(self, operand: Operand) -> Value:
         if isinstance(operand, Register):
@@ -135,6 +142,9 @@ class Tracing:
         return total if isinstance(operand, Variable) else None
 
     def _solve(self) -> None:
+        # A parameter that is a register comes with a value, whatever else is put in it.
+        parameters = self.flow.function.parameters
+        self._values = {each: _NUMBER for each in parameters if isinstance(each, Register)}
         everything = [each for group in self.definitions.values() for each in group]
         everything.sort(key=lambda each: each.statement.start)
         users = defaultdict(list)
@@ -162,7 +172,8 @@ class Tracing:
         values = list(map(self.value, operands))
         match definition.rule, values:
             case "slot", _ if isinstance(definition.source, Slot):
-                return Value(Kind.WORD, definition.source, _MAX_ZEROS)
+                kind = Kind.POINTER if definition.source in self._pointers else Kind.WORD
+                return Value(kind, definition.source, _MAX_ZEROS)
             case "load", _:
                 return Value(Kind.WORD, VARIES)
             case "copy", [a]:
