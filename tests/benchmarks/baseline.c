@@ -128,6 +128,26 @@ int baseline_build_graph(size_t count, CUdeviceptr x, CUdeviceptr y, size_t size
            CW_CALL(cuGraphDestroy, graph);
 }
 
+static CUgraph independent[2];
+
+int baseline_build_independent(size_t slot, size_t count, CUdeviceptr x, size_t size) {
+    float a = 1;
+    int n = (int)size;
+    void *arguments[] = {&a, &x, &x, &n};
+    CUDA_KERNEL_NODE_PARAMS kernel = {saxpy, 1, 1, 1, (unsigned)n, 1, 1, .kernelParams = arguments};
+    CUgraphNode node = NULL;
+    int failed = CW_CALL(cuGraphCreate, &independent[slot], 0);
+    for (size_t i = 0; !failed && i < count; i++)
+        failed = CW_CALL(cuGraphAddKernelNode, &node, independent[slot], NULL, 0, &kernel);
+    return failed;
+}
+
+int baseline_instantiate_independent(size_t slot) {
+    CUgraphExec executable = NULL;
+    return CW_CALL(cuGraphInstantiateWithFlags, &executable, independent[slot], 0) ||
+           CW_CALL(cuGraphExecDestroy, executable);
+}
+
 int baseline_replay_graph(size_t count) {
     int failed = 0;
     for (size_t i = 0; !failed && i < count; i++)

@@ -52,6 +52,21 @@ def building(x):
     )
 
 
+def instantiating(x, slot, count):
+    y = cw.zeros((count, SIZE), np.float32)
+    graph = build(count, x, list(y))
+    from_c("build_independent", slot, count, x.ptr, SIZE)()
+    works = {"ours": graph.instantiate, "C": from_c("instantiate_independent", slot)}
+    times = interleaved_medians(works, rounds=2)
+    graph.launch()
+    check_equal(y.get(), np.ones(y.shape, np.float32))
+    return (
+        f"instantiate and drop {count:,} independent kernels",
+        f"{times['ours'] * 1e3:.0f} ms, {times['ours'] / times['C']:.2f}× C",
+        "about C's",
+    )
+
+
 def measure() -> list[tuple[str, str, str]]:
     x = cw.ones(SIZE, np.float32)
-    return [replaying(x), building(x)]
+    return [replaying(x), building(x), instantiating(x, 0, 1000), instantiating(x, 1, 10_000)]

@@ -11,7 +11,7 @@ import time
 import cudawrap as cw
 
 # Launches come first, before anything has made a second stream.
-PARTS = ["launches", "transfers", "graphs", "spilling", "fresh_process", "compiling"]
+PARTS = ["launches", "transfers", "graphs", "backlog", "spilling", "fresh_process", "compiling"]
 
 
 def main():

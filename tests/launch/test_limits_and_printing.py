@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import ROOT
 
 import cudawrap as cw
 
@@ -97,6 +98,19 @@ PRINTING = """
 
 def test_what_a_kernel_prints_has_appeared_when_a_wait_returns(gpu, run_script):
     assert run_script(PRINTING).stdout == "from the GPU\nwaited\n" * 8
+
+
+def test_in_a_notebook_it_appears_in_the_cell(gpu, monkeypatch):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    # Under pytest, ipykernel leaves the standard output alone.
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")
+    source = '__global__ void say(int n) { printf("%d\\n", n); }'
+    cells = [f"import cudawrap as cw; say = cw.compile({source!r})['say']"]
+    cells += [f"say[1, {threads}]({threads}); cw.synchronize()" for threads in [1, 1024] * 15]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    nbclient.execute(notebook, cwd=str(ROOT), timeout=60)
+    shown = ["".join(output.text for output in cell.outputs) for cell in notebook.cells[1:]]
+    assert [text.split() for text in shown] == [["1"], ["1024"] * 1024] * 15
 
 
 @pytest.fixture(scope="module")
