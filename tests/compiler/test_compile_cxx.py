@@ -7,6 +7,7 @@ import pytest
 from support.compiling import build, case, checks_of
 
 import cudawrap as cw
+from cudawrap._compiler.child import process
 
 SCALE = "template <class T, int N = 2> __global__ void scale(T *p, T by) { *p *= by * N; }\n"
 TRIPLE = 'extern "C" __device__ float triple(float x) { return 3 * x; }'
@@ -108,6 +109,14 @@ def test_templates_are_instantiated_on_request():
     assert module["scale<float,2>"] is module["scale< float >"] is kernel
     assert module["scale<unsigned, 3>"].parameters[1].type == "unsigned int"
     assert list(module.kernels) == ["scale<float, 2>", "scale<unsigned int, 3>"]
+
+
+def test_a_kernel_in_a_nameless_namespace_survives_a_rebuild():
+    module = build("namespace { __global__ void hidden() {} }\n" + SCALE)
+    process._end_idle_servers()
+    module["scale<int>"]
+    module["hidden"][1, 1]()
+    assert len(module.kernels) == 2
 
 
 def test_bad_template_names():

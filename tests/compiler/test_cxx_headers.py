@@ -1,6 +1,7 @@
 """The standard headers and the toolkit's, as device code gets them."""
 
 import os
+import sys
 from unittest import mock
 
 import numpy as np
@@ -159,6 +160,7 @@ def header_flags(monkeypatch):
         pytest.skip("this NVRTC precompiles no headers")
     monkeypatch.setattr(precompiled, "_files", {})
     monkeypatch.setattr(precompiled, "_seen", {})
+    monkeypatch.delitem(sys.modules, "IPython", raising=False)
     spy = mock.Mock(wraps=libraries.nvrtc)
     monkeypatch.setattr(libraries, "nvrtc", spy)
     return lambda: [
@@ -174,7 +176,7 @@ def test_an_edited_source_reuses_its_precompiled_header(header_flags):
     with mock.patch.object(precompiled, "_with_header", return_value=None):
         plain = build(EDITED.format("", "int"), lineinfo=True)
     assert header_flags() == ["create", "use", "use", ""]
-    assert (first.cubin, first.log) == (again.cubin, again.log) == (plain.cubin, plain.log)
+    assert (first.ptx, first.log) == (again.ptx, again.log) == (plain.ptx, plain.log)
     with pytest.raises(cw.CompileError, match=r"<source>\(3\): error.*Foo"):
         build(EDITED.format("", "Foo"), lineinfo=True)
 
@@ -195,6 +197,13 @@ def test_macros_before_a_precompiled_header_count(header_flags):
         assert build(f"#define REAL {type_}\n{source}")["k"].parameters[0].type == type_
     assert build(source, flags=["-DREAL=long"])["k"].parameters[0].type == "long"
     assert header_flags() == ["create", "", "create", "use", ""]
+
+
+def test_a_notebook_precompiles_each_new_cell_at_once(header_flags, monkeypatch):
+    monkeypatch.setitem(sys.modules, "IPython", mock.Mock())
+    for first_line, flags in ("", []), ("#define A\n", []), ("#define A\n", ["-DB"]):
+        build(first_line + EDITED.format("", "int"), flags=flags)
+    assert header_flags() == ["create", "create", ""]
 
 
 def test_a_precompiled_header_is_made_again_for_a_new_server(header_flags):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from typing import TYPE_CHECKING
 
 from cudawrap._compiler import diagnostics
@@ -101,6 +102,10 @@ class Compilation:
         flags = self._options._replace(flags=given, lto=lto).for_nvrtc(self._arch)
         flags += [f"-I{path}" for path in libraries.header_folders()]
         name, text = self._source.name, self._source.text
+        # Or else the symbols of a nameless namespace may hold the compiler's process id, and a
+        # rebuild would lose them.
+        if libraries.locate("nvrtc").version >= (12, 9) and "random-seed" not in " ".join(given):
+            flags.append(f"-frandom-seed={zlib.crc32(libraries.encode(name))}")
         return precompiled.Job(name, text, flags, expressions, self._deadline, self._folder)
 
     def _nvrtc(self, job: precompiled.Job, lto: bool) -> Outcome:

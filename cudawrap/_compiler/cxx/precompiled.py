@@ -7,6 +7,7 @@ stale. It works only in the compile server that made it, and lives in a file wit
 import contextlib
 import os
 import re
+import sys
 import threading
 import weakref
 from collections.abc import Sequence
@@ -42,6 +43,11 @@ class Job(NamedTuple):
     declarations: str = ""  # code of ours, which must come before the user's code and headers
 
 
+class _Key(NamedTuple):
+    directives: str
+    circumstances: tuple[object, ...]
+
+
 class _File:
     def __init__(self, path: str) -> None:
         self._number = os.open(path, os.O_RDONLY)
@@ -52,8 +58,8 @@ class _File:
 
 
 _lock = threading.Lock()
-_files: dict[object, _File] = {}  # the last used last
-_seen: dict[object, bool] = {}  # whether NVRTC can precompile it
+_files: dict[_Key, _File] = {}  # the last used last
+_seen: dict[_Key, bool] = {}  # whether NVRTC can precompile it
 
 
 def leading_includes(text: str) -> list[tuple[str, int]]:
@@ -94,7 +100,7 @@ def _entries(folders: Sequence[str]) -> set[str]:
     return {entry for folder in folders if os.path.isdir(folder) for entry in os.listdir(folder)}
 
 
-def _key(job: Job, stop: int, user_folders: Sequence[str]) -> object:
+def _key(job: Job, stop: int, user_folders: Sequence[str]) -> _Key | None:
     """None if the toolkit's headers might read one of the user's, or the flags rule it out."""
     toolkit = libraries.header_folders()
     if (
@@ -104,21 +110,25 @@ def _key(job: Job, stop: int, user_folders: Sequence[str]) -> object:
         or _entries(user_folders) & _entries([*toolkit, search_path.STAND_INS])
     ):
         return None
-    stamps = tuple(os.stat(folder).st_mtime_ns for folder in toolkit)
-    return job.name, job.folder, tuple(job.flags), job.prelude, job.text[:stop], stamps
+    stamps = [os.stat(folder).st_mtime_ns for folder in toolkit]
+    return _Key(job.prelude + job.text[:stop], (job.name, job.folder, *job.flags, *stamps))
 
 
-def _is_worth_making(key: object) -> bool:
-    """Making one slows a compile by a third, but for a server's first, which is slow anyway."""
+def _is_worth_making(key: _Key) -> bool:
+    """Making one slows a compile by a fifth, but for a server's first, which is slow anyway.
+
+    So it waits for a second compile, except in a notebook, where a new cell is sure to be edited.
+    """
     with _lock:
-        worth = _seen.get(key, not _seen)
+        is_new = all(each.directives != key.directives for each in _seen)
+        worth = _seen.get(key, not _seen or (is_new and "IPython" in sys.modules))
         _seen.setdefault(key, True)
         if len(_seen) > _MAX_SEEN:
             del _seen[next(iter(_seen))]
     return worth
 
 
-def _keep(key: object, file: _File) -> None:
+def _keep(key: _Key, file: _File) -> None:
     with _lock:
         _files[key] = file
         if len(_files) > _MAX_FILES:
@@ -143,14 +153,16 @@ def _has_failed_early(outcome: Outcome, job: Job, stop: int) -> bool:
     )
 
 
-def _make(job: Job, stop: int, key: object) -> Outcome:
+def _make(job: Job, stop: int, key: _Key) -> Outcome:
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="cudawrap-") as folder:
         outcome = _run(job, f"--create-pch={folder}/header.pch", stop=stop)
-        _seen[key] = os.path.exists(f"{folder}/header.pch")
-        if _seen[key]:
+        if os.path.exists(f"{folder}/header.pch"):
             _keep(key, _File(f"{folder}/header.pch"))
+        else:
+            with _lock:
+                _seen[key] = False
     return outcome
 
 
@@ -159,7 +171,9 @@ def _with_header(job: Job) -> Outcome | None:
     folders = [path for path in search_path.user_folders(job.flags, job.folder) if path not in ours]
     if (stop := _stop(job, folders)) is None or not (key := _key(job, stop, folders)):
         return None
-    if file := _files.pop(key, None):
+    with _lock:
+        file = _files.pop(key, None)
+    if file:
         outcome = _run(job, file.flag(), stop=stop)
         if not _REMARK.search(outcome.log):  # else another server made it
             _keep(key, file)
