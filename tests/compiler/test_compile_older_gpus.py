@@ -22,10 +22,11 @@ GROUPS = {
     "extremes": r"(maxnum_twice|maxnum_fma|reduce_fminimum)_(half|float)_\2_x2",
     "mixed precision": r"(fsub|fma)_(half|bfloat)_float_x0",
     "wide vectors": r"fmul_(float_float_x8|double_double_x4)",
+    "long conversions": r"fpext_(float_double_x8|(half|bfloat)_(float|double)_x16)",
     "intrinsics": r"(bswap_i32_i32|[su]mul_overflow_i(8_i8|64_i64)|l(round|rint)_float_i32"
     r"|(powi|ldexp|modf|sincos|canonicalize)_float_float)_x[04]",
 }
-CASES = list(generated_ir.cases())
+CASES = list(generated_ir.cases((0, 2, 4, 8, 16)))
 
 
 @pytest.mark.parametrize("arch", [75, 80])

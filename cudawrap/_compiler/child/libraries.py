@@ -153,6 +153,8 @@ def nvrtc(
     name: str, text: str, flags: list[str], expressions: list[str], deadline: Deadline, folder: str
 ) -> Outcome:
     """Compiles C++, and gives the symbol of each of `expressions`."""
+    if locate("nvrtc").version >= (12, 9):  # its own cache would start the driver in the server
+        flags = ["-no-cache", *flags]
     arguments = (
         encode(name),
         encode(text),

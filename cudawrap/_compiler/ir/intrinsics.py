@@ -103,6 +103,16 @@ def _to_integer(use: re.Match[str]) -> _Operation:
     return _Operation((use["integer"],), (_FLOATS[use["float"]],), compute)
 
 
+def _extend(use: re.Match[str]) -> _Operation:
+    """Not LLVM's: `repairs` writes it for the instruction."""
+    wide = _FLOATS[use["wide"]]
+    return _Operation(
+        (wide,),
+        (_FLOATS[use["float"]],),
+        lambda body, values: [body.cast("fpext", values[0], wide)],
+    )
+
+
 def _sine_and_cosine(body: _Body, values: Sequence[_Value]) -> Sequence[_Value]:
     return [body.libdevice(function, *values) for function in ("sin", "cos")]
 
@@ -169,6 +179,7 @@ _OPERATIONS: dict[str, Callable[[re.Match[str]], _Operation | None]] = {
     _MATH: _from_libdevice,
     rf"ll?(?P<name>round|rint){_LANES}(?P<integer>i32|i64)\.(?:v\d+)?{_FLOAT}": _to_integer,
     rf"(?P<name>sincos|modf|canonicalize){_LANES}{_FLOAT}": _of_one_float,
+    rf"fpext{_LANES}{_FLOAT}\.(?P<wide>f32|f64)": _extend,
     rf"bswap{_LANES}{_INTEGER}": _swap_bytes,
     _OVERFLOW: _with_overflow,
 }

@@ -15,14 +15,20 @@ from cudawrap._compiler.ir.rewriting import END, WORD, Replacement, rewrite
 
 TRIPLE = 'target triple = "nvptx64-nvidia-cuda"'
 _VERSION_ID = 2_000_000_000
+_SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _FLAGS = r"(?:(?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc) )"
 
 
 def _frem_call(found: re.Match[str]) -> str:
     type_, lanes, scalar, left, right = found.groups()[:5]
-    bits = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}[scalar]
-    suffix = f"v{lanes}{bits}" if lanes else bits
+    suffix = f"v{lanes}{_SUFFIXES[scalar]}" if lanes else _SUFFIXES[scalar]
     return f"call {type_} @llvm.frem.{suffix}({type_} {left}, {type_} {right})"
+
+
+def _fpext_call(found: re.Match[str]) -> str:
+    lanes, narrow, value, wide = found.groups()[:4]
+    name = f"@llvm.fpext.v{lanes}{_SUFFIXES[narrow]}.{_SUFFIXES[wide]}"
+    return f"call <{lanes} x {wide}> {name}(<{lanes} x {narrow}> {value})"
 
 
 _OPERAND = rf"(%{NAME}|<[^>\n]{{0,2000}}>|splat \([^)\n]{{0,99}}\)|[-+\w.]+)"
@@ -53,6 +59,12 @@ _REWRITES: list[tuple[str, str, Replacement]] = [
         rf"{WORD}frem +{_FLAGS}*((?:<(\d+) x )?(half|bfloat|float|double)>?)"
         rf" +{_OPERAND} *, *{_OPERAND}",
         _frem_call,
+    ),
+    # Some versions of libnvvm load a long vector and leave out its conversion.
+    (
+        "fpext <",
+        rf"{WORD}fpext <([89]|[1-9]\d) x (half|bfloat|float)> (%{NAME}) to <\1 x (float|double)>",
+        _fpext_call,
     ),
 ]
 
