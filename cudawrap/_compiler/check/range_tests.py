@@ -7,6 +7,7 @@ from cudawrap._compiler.check.accesses import Access
 from cudawrap._compiler.check.bounds import UNKNOWN, Bounds, BoundsKeeper
 from cudawrap._compiler.check.dataflow import Slot
 from cudawrap._compiler.check.emitter import Argument, Emitter
+from cudawrap._compiler.check.intervals import Intervals
 from cudawrap._compiler.check.protocol import Limit, Target
 from cudawrap._compiler.check.syntax import Variable
 from cudawrap._compiler.check.tracing import VARIES, low_zeros
@@ -27,6 +28,7 @@ class RangeTests:
     def __init__(self, keeper: BoundsKeeper, reserved_shared: int) -> None:
         self._keeper, self._code, self._tracing = keeper, keeper.code, keeper.tracing
         self._reserved_shared = reserved_shared
+        self._intervals = Intervals(keeper.body.flow.function)
         slots = keeper.body.symbol.passed if keeper.body.flow.function.is_kernel else []
         self._kernel_slots = {slot: index for index, slot in enumerate(slots)}
         self._limits: dict[tuple[Slot, int, int, bool], Argument] = {}
@@ -39,10 +41,12 @@ class RangeTests:
                 return access.space != "param"
             space = access.base.space if isinstance(access.base, Variable) else access.space
             return space not in ("local", "const", "param") and not access.is_remote
-        offset = self._tracing.fixed_offset(access.base)
+        offsets = self._intervals.of(access.base)
         return not (
-            offset is not None
-            and 0 <= offset + access.displacement <= (target.size or 0) - access.width
+            offsets
+            and offsets.variable is variable
+            and offsets.low + access.displacement >= 0
+            and offsets.high + access.displacement + access.width <= (target.size or 0)
             and self.is_aligned(access)
             and not _is_refused(access, target)
         )

@@ -13,7 +13,6 @@ from cudawrap._compiler.check.dataflow import Dataflow, Definition, Operand, Res
 from cudawrap._compiler.check.syntax import Register, Variable
 
 _MAX_ZEROS = 8
-_LONGEST_CHAIN = 8
 _SMALL = 4096  # a mask below this leaves no address, and setting such bits keeps one
 
 
@@ -125,21 +124,6 @@ class Tracing:
             kind = max(self.value(operand).kind for operand in operands)
             return tuple(operand for operand in operands if self.value(operand).kind is kind)
         return operands[2:] if rule == "mad" else operands[: 2 if rule == "select" else 1]
-
-    def fixed_offset(self, operand: Operand) -> int | None:
-        """The distance from a variable's start, if it is always the same."""
-        total = 0
-        for _ in range(_LONGEST_CHAIN):
-            if not isinstance(operand, Register) or len(self.definitions.get(operand, ())) != 1:
-                break
-            match self.definitions[operand][0]:
-                case Definition(rule="copy" | "cast" | "resize", operands=(source,)):
-                    operand = source
-                case Definition(rule="add", operands=(source, int(offset))):
-                    operand, total = source, total + offset
-                case _:
-                    break
-        return total if isinstance(operand, Variable) else None
 
     def _solve(self) -> None:
         # A parameter that is a register comes with a value, whatever else is put in it.
