@@ -124,7 +124,7 @@ class Dataflow:
         if (
             len(statement.operands) == count + 1
             and statement.operands[0] == written[0].name
-            and _PLAIN.issuperset(each.removesuffix("::cta") for each in statement.modifiers)
+            and _has_plain_modifiers(statement)
             and "{" not in statement.operands[1]
         ):
             operands = tuple(operand_of(statement, text) for text in statement.operands[1:])
@@ -162,6 +162,11 @@ class Dataflow:
                 result = Result(call, self.calls[call], offset)
                 return Definition(statement, register, "result", source=result)
         return Definition(statement, register, "other")
+
+
+def _has_plain_modifiers(statement: Statement) -> bool:
+    modifiers = {each.removesuffix("::cta") for each in statement.modifiers}
+    return _PLAIN.issuperset(modifiers - {"u16", "s16"} if "wide" in modifiers else modifiers)
 
 
 def _holds_word(statement: Statement, register: Register) -> bool:
