@@ -52,6 +52,6 @@ def check_variable(image: Image, name: str, symbol: str, dtype: np.dtype[Any]) -
         f"{name} is {type_.name}, not {dtype.base}. {reason}".rstrip()
         + " Leave the dtype out to get its own, and use .view(dtype) to reinterpret it."
     )
-    if image.recipe.options.check:
+    if image.build.checks:
         raise TypeError(message)
     warnings.warn(message, RuntimeWarning, stacklevel=3)

@@ -2,17 +2,21 @@
 
 import contextlib
 import copy
+import ctypes
 import dataclasses
 import inspect
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cudawrap import _core
+import numpy as np
+
 from cudawrap._compiler.layouts.slots import Slot, python_name, slot_for
 from cudawrap._errors import Error
 from cudawrap._kernel import Kernel
 from cudawrap._layouts import catalog_of
+
+_TAKE_ARRAYS = ("pointer", "span", "integer_or_pointer", "unknown")
 
 
 def slot(kernel: Kernel, index: int) -> Slot:
@@ -24,7 +28,7 @@ def slot(kernel: Kernel, index: int) -> Slot:
     )
     if declared._pointee:
         parameter = dataclasses.replace(parameter, _pointee=declared._pointee)
-    if declared._kind == "unknown" and parameter._kind == "bytes":  # it may be anything still
+    if parameter._kind == "bytes" and declared._kind != "struct":  # nothing more has come to light
         parameter = declared
     return found._replace(parameter=parameter)
 
@@ -89,7 +93,7 @@ def field_names(class_: type) -> tuple[str, ...] | None:
 def frozen(slot: Slot, value: Any) -> Any:
     """A copy of all that is passed by value, since a graph's node packs it anew at each update."""
     kind = slot.parameter._kind
-    if kind in ("pointer", "span") and not isinstance(value, list | tuple):
+    if kind in _TAKE_ARRAYS and not isinstance(value, list | tuple):
         return value
     parts = {name: part for part in slot.parts for name in (part.parameter.name, part.alias)}
     if isinstance(value, Mapping):
@@ -106,4 +110,6 @@ def frozen(slot: Slot, value: Any) -> Any:
         each: Sequence[Slot] = slot.parts[0].parts if kind == "span" else slot.parts
         items = [frozen(each[i % len(each)], item) for i, item in enumerate(value)]
         return items if isinstance(value, list) else tuple(items)
-    return value if isinstance(value, _core.Texture) else copy.copy(value)
+    if isinstance(value, ctypes.Structure | ctypes.Union | ctypes.Array):
+        return type(value).from_buffer_copy(value)
+    return value.copy() if isinstance(value, np.ndarray | np.void | bytearray) else value

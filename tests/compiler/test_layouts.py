@@ -193,6 +193,6 @@ def test_pyelftools_stays_in_the_child(run_script):
     run_script("""
         import sys, cudawrap as cw
         module = cw.compile("struct S { int a; }; __global__ void k(S s) {}")
-        assert not any("layouts" in name for name in sys.modules)
+        assert "cudawrap._compiler.layouts" not in sys.modules
         assert module.dtype("S").names == ("a",) and "elftools" not in sys.modules
     """)

@@ -148,6 +148,18 @@ def test_numpy_arguments_that_overlap(kernels):
     assert host.tolist() == [1] + [2] * 7
 
 
+def test_a_node_keeps_a_structures_bytes(kernels):
+    record = np.array((1, 2.5, (3, 4, 5)), kernels.dtype("Record"))
+    structure = np.ctypeslib.as_ctypes_type(record.dtype).from_buffer(record)
+    out = cw.zeros(5)
+    for given in record, record[()], structure:
+        graph, node = built(kernels["echo_struct"][1, 1], given, None)
+        record["tag"] += 1
+        node.update(args={"out": out})
+        graph.launch()
+        assert out[0] == record["tag"] - 1
+
+
 def test_a_node_does_not_swap_bytes(kernels):
     with pytest.raises(TypeError, match="native byte order"):
         built(kernels["add"][1, 4], np.zeros(4, ">i4"), 1, 4)

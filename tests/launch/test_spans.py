@@ -5,20 +5,22 @@ import struct
 
 import numpy as np
 import pytest
-from support.arguments import Receivers, launcher, numbers
+from support.arguments import INCLUDES, Receivers, launcher, numbers
 from support.exporters import Interface
 
 import cudawrap as cw
+from cudawrap._compiler.child import libraries
 
-HEADER = """
-#include <cuda/std/mdspan>
-#include <cuda/std/span>
+HEADER = (
+    INCLUDES
+    + """
 using namespace cuda::std;
 constexpr auto dyn = dynamic_extent;
 struct Particle { char tag; double mass; };
 template <class Layout> struct Holder { using L = Layout; mdspan<int, extents<int, 2, dyn>, L> m; };
 struct Odd : default_accessor<int> {};
 """
+)
 FLAT, FIXED, VECTORS = "span<const float>", "span<int, 6>", "span<float4>"
 ROWS = "mdspan<int, extents<unsigned, dyn, 3>>"
 SMALL = "mdspan<const int, dextents<signed char, 2>, layout_stride>"
@@ -148,9 +150,14 @@ def test_a_span_still_takes_bytes(received):
     assert received(FLAT, bytes(range(16))) == bytes(range(16))
 
 
-def test_the_spans_of_a_cubin():
-    source = "#include <cuda/std/span>\n__global__ void k(cuda::std::span<int> s) { s[0] = 1; }"
-    kernel = cw.compile(cw.compile(source).cubin)["k"]
+def test_spans_need_neither_the_source_nor_a_compile_after_each_edit(monkeypatch):
+    source = INCLUDES + "__global__ void k(cuda::std::span<int> s) { s[0] = 1; }"
+    cw.compile(source)["k"][1, 1](ints(3))
+    edited = cw.compile(source.replace("1", "2"))
+    with monkeypatch.context() as patch:
+        patch.delattr(libraries, "nvrtc")
+        edited["k"][1, 1](ints(3))
+    kernel = cw.compile(edited.cubin)["k"]
     kernel[1, 1](ints(3))
     with pytest.raises(TypeError, match="an array of int32"):
         kernel[1, 1](floats(3))

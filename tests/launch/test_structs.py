@@ -12,7 +12,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from support import KERNELS
-from support.arguments import Receivers, job, launcher, numbers
+from support.arguments import INCLUDES, Receivers, job, launcher, numbers
 from support.compiling import kernel_ir
 from support.fake import Fake
 
@@ -21,6 +21,7 @@ import cudawrap as cw
 HEADER = """
 #include <cuda_fp8.h>
 enum class Mode : unsigned char { Fast, Exact };
+enum Count : long { Few };
 struct Input { const float* in; float scale; };
 struct Task { Mode mode; Input input; bool flags[2]; short grid[2][2]; float3 at; char name[4]; };
 struct Pair { int first, second; };
@@ -35,7 +36,7 @@ struct alignas(16) Wide { float a, b, c, d; };
 struct Sampler { cudaTextureObject_t texture; };
 """
 TYPES = """Task, Pair, Pairs, Either, Bits, Virtual, Mixed, float3, int2, uchar4, double2, __half2,
-    Particle*, Point*, Wide*, float4*, Mode*, __nv_fp8_e4m3*, float**, Sampler"""
+    Particle*, Point*, Wide*, float4*, Mode*, __nv_fp8_e4m3*, float**, Sampler, Mode, Count"""
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +71,11 @@ def test_a_struct_from_each_kind_of_value(received):
     scalar = np.frombuffer(expected, received.module.dtype("Task"))[0]
     for value in expected, scalar, np.array(scalar), task(input=scalar["input"]):
         assert np.frombuffer(received("Task", value), scalar.dtype)[0] == scalar
+
+
+def test_enums_by_themselves(received):
+    assert [received("Mode", value) for value in (Mode.EXACT, 200)] == [b"\1", b"\xc8"]
+    assert received("Count", 2**40) == struct.pack("q", 2**40)
 
 
 def without(name):
@@ -166,7 +172,7 @@ def test_vectors(received, name, value, expected):
 
 def test_complex_numbers(on_fake):
     types = "cuda::std::complex<float>", "float2"
-    received = Receivers(types, on_fake, "#include <cuda/std/complex>")
+    received = Receivers(types, on_fake, INCLUDES)
     for name in types:
         for value in 1.5 - 2j, np.complex128(1.5 - 2j), np.complex64(1.5 - 2j), (1.5, -2):
             assert received(name, value) == struct.pack("2f", 1.5, -2)
@@ -253,6 +259,7 @@ DOUBTFUL = [
     ("Particle*", lambda: cw.zeros(2, aligned(TAG, MASS, Y, X)), "x is at byte 16"),
     ("Point*", lambda: cw.zeros((3, 2), "f4"), "an array of Point"),
     ("float4*", lambda: cw.zeros(4, "f4,f4,f4"), "16 bytes, but that has 12"),
+    ("float**", lambda: cw.zeros(4, "u4"), "a list of arrays"),
     ("Pair", lambda: np.zeros((), "u4,u4")[()], "uint32"),
     ("Sampler", lambda: (5,), r"v\.texture .*a Texture.*the int 5"),
 ]

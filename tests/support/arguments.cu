@@ -1,7 +1,6 @@
 // Kernels with spans, structs and tables. Those that loop have twins in
 // ../fake_driver/twins_test.c, and do all their work in each thread, so they are launched with one.
-#include <cuda/std/mdspan>
-#include <cuda/std/span>
+// arguments.py puts the includes before them.
 
 #define KERNEL extern "C" __global__ void
 

@@ -8,11 +8,14 @@ import cudawrap as cw
 from support import KERNELS
 from support.fake import Fake
 
+# These take seconds to compile. Sources that begin alike share a precompiled header.
+INCLUDES = "".join(f"#include <cuda/std/{name}>\n" for name in ("complex", "mdspan", "span"))
+
 
 @functools.cache
 def compound_kernels():
     """The module of arguments.cu."""
-    return cw.compile(KERNELS.with_name("arguments.cu"))
+    return cw.compile(INCLUDES + KERNELS.with_name("arguments.cu").read_text())
 
 
 def launcher(name, stream=None):

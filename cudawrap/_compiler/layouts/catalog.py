@@ -116,7 +116,10 @@ class Catalog:
         sources = list(enumerate(recipe.sources))
         self._cxx = [_Unit(recipe, i, arch, probes) for i, each in sources if each.kind == "cuda"]
         self._ir = [IrTypes(each.text) for _, each in sources if each.kind == "nvvm"]
-        self._spans = _span_unit(recipe, arch, tuple(sorted(filter(_is_library_span, probes))))
+        spans = tuple(sorted(filter(_is_library_span, probes)))
+        # Where the sources are compiled for other types anyway, they tell of the spans too.
+        is_worthwhile = len(spans) == len(probes) or not self._cxx
+        self._spans = _span_unit(recipe, arch, spans) if spans and is_worthwhile else None
 
     def _demangled(self, symbol: str) -> str:
         return libraries.demangle([symbol], Deadline(self._recipe.options.timeout))[symbol]
@@ -128,7 +131,7 @@ class Catalog:
                 yield type_
         if known := builtin.known_type(declared.type):
             yield known
-        if _is_library_span(declared.type):
+        if self._spans and _is_library_span(declared.type):
             try:
                 if span := self._spans.probed(declared.type, False):
                     yield span

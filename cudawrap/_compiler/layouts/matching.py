@@ -135,9 +135,10 @@ def _only_code(runs: list[_Run], size: int) -> str:
 def _compare_numbers(type_: Type, wanted: list[_Run], dtype: np.dtype[Any]) -> Verdict:
     """For a dtype without fields, of which a buffer is made."""
     own, given = _only_code(wanted, type_.size), _code_of(dtype)
-    is_table = isinstance(type_, Pointer)
+    if isinstance(type_, Pointer) and given not in ("i8", "u8"):  # perhaps room for a table
+        return Verdict(Fit.DOUBTFUL if given[0] in "iunV" else Fit.WRONG)
     if given in (_BYTES, "u1"):
-        return Verdict(Fit.DOUBTFUL if is_table else Fit.EXACT)
+        return Verdict(Fit.EXACT)
     fit = _compare_codes(own, given) if own else Fit.WRONG
     element = split_axes(type_)[0]
     if not isinstance(element, Struct) or element.is_vector:

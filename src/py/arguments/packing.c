@@ -29,6 +29,8 @@ static cw_argument_kind *const kinds[] = {
 static const char *advice_for(const cw_parameter *parameter, PyObject *no_array) {
     if (PyLong_Check(no_array) && parameter->kind == CW_PARAMETER_POINTER)
         return "If that is an address, pass ctypes.c_void_p(address).";
+    if (PyDict_Check(no_array))
+        return "A dict goes to a struct that is passed by value.";
     if (PyList_Check(no_array))
         return "Make one with to_device(x, dtype).";
     if (PyObject_HasAttrString(no_array, "__dlpack__"))
@@ -73,10 +75,19 @@ static int pack_value(const cw_place *place, PyObject *value) {
 static bool needs_detail(const cw_parameter *parameter, PyObject *value) {
     if (parameter->detail || PyBytes_Check(value) || PyByteArray_Check(value))
         return false;
-    if (parameter->kind == CW_PARAMETER_POINTER)
+    switch (parameter->kind) {
+    case CW_PARAMETER_STRUCT:
+        return true;
+    case CW_PARAMETER_POINTER:
         return parameter->has_layout && value != Py_None && !cw_py_is_ctypes(value, "c_void_p");
-    return parameter->kind == CW_PARAMETER_STRUCT ||
-           (parameter->kind == CW_PARAMETER_UNKNOWN && parameter->has_layout);
+    case CW_PARAMETER_SIGNLESS: // an enum, which may be unsigned
+        return parameter->has_layout && parameter->size < 8 && PyLong_Check(value) &&
+               PyLong_AsLongLongAndOverflow(value, &(int){0}) >= 1LL << (8 * parameter->size - 1);
+    case CW_PARAMETER_INTEGER_OR_POINTER:
+        return parameter->has_layout && PyLong_Check(value);
+    default:
+        return parameter->has_layout;
+    }
 }
 
 static int pack_parameters(cw_arguments *arguments, PyObject *const *values) {
