@@ -164,7 +164,7 @@ def test_the_types_of_ir():
 
 
 def test_types_are_compiled_when_needed_and_only_once(compiles):
-    source = "struct Lazy { int a; }; __global__ void k(Lazy a, Lazy* b) { *b = a; }"
+    source = "struct Lazy { int a; }; __global__ void k(Lazy a, Lazy* b) { if (b) *b = a; }"
     module = cw.compile(source)
     module["k"][1, 1](bytes(4), None)
     assert len(compiles) == 1

@@ -47,14 +47,16 @@ def _type_of(entry: Any) -> int:
 def _member(entry: Any) -> tuple[str, str, int, int]:
     """Its role, name, type, and a number: an offset, a length or an enumerator's value."""
     role = "bit field" if "DW_AT_bit_size" in entry.attributes else entry.tag[7:]
-    number = _attribute(entry, "data_member_location")
+    name, number = _attribute(entry, "name", ""), _attribute(entry, "data_member_location")
+    if role == "member" and name.startswith("__b_"):  # as older compilers write a base class
+        role = "inheritance"
     if isinstance(number, list):
         number = DWARFExprParser(entry.cu.structs).parse_expr(number)[0].args[0]
     elif role == "subrange_type":
         number = _attribute(entry, "count", _attribute(entry, "upper_bound", -1) + 1)
     elif role == "enumerator":
         number = _attribute(entry, "const_value")
-    return role, _attribute(entry, "name", ""), _type_of(entry), number
+    return role, name, _type_of(entry), number
 
 
 def _node(entry: Any) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """Turns the debug information of C++ into types."""
 
+import re
 from dataclasses import replace
 
 from cudawrap._compiler.interface.handles import HANDLES
@@ -114,7 +115,8 @@ class Reader:
             return self.read(node.members[0].type, path, is_stored)
         named: dict[str, Field] = {}
         for member, owner in reversed(members):  # a name hides that of a base class
-            name = f"{owner.name}::{member.name}" if member.name in named else member.name
+            scope = re.sub(r"^__SO__\d*", "", owner.name)  # a base without its final padding
+            name = f"{scope}::{member.name}" if member.name in named else member.name
             type_ = self.read(member.type, f"{path}.{name}", is_stored)
             named[name] = Field(name, member.number, type_)
         fields = tuple(reversed(named.values()))
