@@ -468,7 +468,13 @@ class Library:
 @disjoint_base
 class Kernel:
     def __new__(
-        cls, library: Library, name: str, symbol: str, parameters: tuple[Parameter, ...], unbounded_stack: bool = False,
+        cls,
+        library: Library,
+        name: str,
+        symbol: str,
+        parameters: tuple[Parameter, ...],
+        unbounded_stack: bool = False,
+        checked: bool = False,
     ) -> Self: ...
     @property
     def name(self) -> str: ...

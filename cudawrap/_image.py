@@ -31,6 +31,11 @@ class Image:
     def __init__(self, recipe: Recipe, arch: Arch, built: Build | None = None) -> None:
         self.recipe, self.arch = recipe, arch
         self.build = built or _build(recipe, arch)
+        if recipe.options.check:  # so that a rebuild has checks just if this build has
+            self.recipe = recipe._replace(
+                options=recipe.options._replace(check=bool(self.build.checks))
+            )
+        self._rebuilds: dict[object, Build] = {}
         self.loaded = False
         self.lock = threading.RLock()
         self._is_self_contained = False
@@ -56,13 +61,28 @@ class Image:
             built=(cache.own_code(), build.flatten()),
         )
 
-    def cubin_for_copy(self, compute_capability: tuple[int, int]) -> bytes:
+    def build_for(self, compute_capability: tuple[int, int]) -> Build:
         arch = Arch.parse(compute_capability)
-        result = self.build
         if arch.number != self.arch.number:
-            result = _build(self.recipe, targets.moved_to(self.arch, arch.number))
-        elif _is_newer_than_driver(result.cuda_version):  # it may come from another machine
-            result = _build(self.recipe, self.arch)
+            arch = targets.moved_to(self.arch, arch.number)
+        elif _is_newer_than_driver(self.build.cuda_version):  # it may come from another machine
+            arch = self.arch
+        else:
+            return self.build
+        return self._rebuild(self.recipe, arch)
+
+    def unchecked_build(self) -> Build:
+        options = self.recipe.options._replace(check=False)
+        return self._rebuild(self.recipe._replace(options=options), self.arch)
+
+    def _rebuild(self, recipe: Recipe, arch: Arch) -> Build:
+        key = arch, recipe.options.check, recipe.instances
+        if key not in self._rebuilds:
+            self._rebuilds[key] = _build(recipe, arch)
+        return self._rebuilds[key]
+
+    def cubin_for_copy(self, compute_capability: tuple[int, int]) -> bytes:
+        result = self.build_for(compute_capability)
         _check_driver(result.cuda_version)
         return result.cubin
 

@@ -60,6 +60,10 @@ class Kernel(_core.Kernel, CopiedAsItself):
             "kernel", program=self._origin[0], name=self.name, signatures=list(self._signatures)
         )
 
+    def _in_library(self, library: _core.Library) -> "Kernel":
+        image, _, symbol = self._origin
+        return make_kernel(image, library, symbol, self.name, self.parameters)
+
     def _signature(self) -> str:
         listed = ", ".join(f"{parameter.type} {parameter.name}" for parameter in self.parameters)
         return f"{split_call(self.name)[0]}({listed})"
@@ -76,7 +80,7 @@ class Kernel(_core.Kernel, CopiedAsItself):
 def make_kernel(
     image: Image, library: _core.Library, symbol: str, name: str, declared: tuple[Parameter, ...]
 ) -> Kernel:
-    may_recurse = symbol in image.build.unbounded_stack
-    kernel = _core.Kernel.__new__(Kernel, library, name, symbol, declared, may_recurse)
+    may_recurse, checked = symbol in image.build.unbounded_stack, bool(image.build.checks)
+    kernel = _core.Kernel.__new__(Kernel, library, name, symbol, declared, may_recurse, checked)
     kernel._origin = image, library, symbol
     return kernel

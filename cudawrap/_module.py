@@ -13,11 +13,11 @@ import numpy as np
 from cudawrap import _core
 from cudawrap._compiler.base.checking import wants_checks
 from cudawrap._compiler.base.flags import as_options
-from cudawrap._compiler.base.options import Arch, Options
+from cudawrap._compiler.base.options import IF_POSSIBLE, Arch, Options
 from cudawrap._compiler.base.sources import read_all
 from cudawrap._compiler.child import process
 from cudawrap._compiler.cxx import includes
-from cudawrap._compiler.records import NoSuchInstance, Recipe
+from cudawrap._compiler.records import Build, NoSuchInstance, Recipe
 from cudawrap._errors import CompileError, Error
 from cudawrap._image import Image, default_arch
 from cudawrap._kernel import CopiedAsItself, Kernel, make_kernel
@@ -40,6 +40,7 @@ class Module(CopiedAsItself):
     _aliases: dict[str, Kernel]  # by symbol, and by names without their spaces
     _image: Image
     _library: _core.Library
+    _hides_checks = False
 
     def __new__(cls, *args: object, **kwargs: object) -> Self:
         raise TypeError("a Module is made by cudawrap.compile(source)")
@@ -76,12 +77,16 @@ class Module(CopiedAsItself):
     @property
     def ptx(self) -> str:
         """The PTX that was assembled; empty for a cubin or a fatbin."""
-        return self._image.build.ptx
+        return self._exported().ptx
 
     @property
     def cubin(self) -> bytes:
         """The machine code, for the architecture that `compile` was given."""
-        return self._image.build.cubin
+        return self._exported().cubin
+
+    def _exported(self) -> Build:
+        """A program that did not ask for checks may hand its code to what can't launch them."""
+        return self._image.unchecked_build() if self._hides_checks else self._image.build
 
     @property
     def checked(self) -> bool:
@@ -228,10 +233,13 @@ def compile(
         if any(source.kind != "cubin" for source in recipe.sources):
             process.start_early()  # it starts up while this process imports the pipeline
         recipe = recipe._replace(headers=includes.read_headers(recipe))
-        return Module._of(Image(recipe, default_arch(recipe) if arch is None else Arch.parse(arch)))
+        image = Image(recipe, default_arch(recipe) if arch is None else Arch.parse(arch))
     except CompileError as error:
         # The fault is in the source, not in these frames.
         raise error.with_traceback(None) from None
+    module = Module._of(image)
+    module._hides_checks = parsed.check == IF_POSSIBLE and module.checked
+    return module
 
 
 def _working_folder() -> str:

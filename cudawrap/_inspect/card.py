@@ -24,6 +24,7 @@ class _Kernel(Protocol):
     @property
     def parameters(self) -> tuple[Parameter, ...]: ...
     def _signature(self) -> str: ...
+    def _in_library(self, library: _core.Library) -> _core.Kernel: ...
 
 
 class _Reader:
@@ -35,10 +36,10 @@ class _Reader:
 
     def loadable(self, kernel: _Kernel) -> _core.Kernel:
         """Attributes need loaded code. A copy is loaded where that would rule out instances."""
-        image, library, symbol = kernel._origin
+        image, library, _ = kernel._origin
         if image.build.variables and not image.loaded:
             library = self._copy(image)
-        return _core.Kernel(library, kernel.name, symbol, kernel.parameters)
+        return kernel._in_library(library)
 
     def _spills_text(self, kernel: _Kernel, local_bytes: int) -> str:
         if not local_bytes:

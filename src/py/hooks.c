@@ -8,6 +8,7 @@
 #include "core/order/stream.h"
 #include "core/staging/double_buffer.h"
 #include "py/device/stream.h"
+#include "py/device/watch.h"
 
 #define EXIT_PATIENCE_NS 2000000000
 
@@ -37,6 +38,8 @@ static int check_signals(void) {
         return 0;
     PyGILState_STATE gil = enter_python();
     int status = PyErr_Occurred() ? 0 : PyErr_CheckSignals();
+    if (status)
+        cw_py_watches_stop();
     leave_python(gil);
     return status ? fail_raised() : 0;
 }

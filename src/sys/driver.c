@@ -146,8 +146,10 @@ void cw_driver_set_error(CUresult result, const char *function) {
         explain_if_missing(function);
     if (cw_driver_is_fatal((int)result))
         cw_error_append(" A kernel has faulted, maybe in an earlier call, and CUDA is lost for "
-                        "this process: restart it. Run with CUDAWRAP_SYNC=1 to wait after each "
-                        "launch and have the kernel named.");
+                        "this process: restart it. Compile with check=True, or run with "
+                        "CUDAWRAP_CHECK=1, to have a bad index raise an IndexError that names its "
+                        "line instead. Run with CUDAWRAP_SYNC=1 to wait after each launch and have "
+                        "the kernel named.");
     if (cw_driver_is_fatal((int)result) && result != CUDA_ERROR_ASSERT && stack_suspect)
         cw_error_append(" A stack may have overflowed: %.200s has been launched, and the assembler "
                         "could not bound its stack, since it recurses or calls through a pointer. "

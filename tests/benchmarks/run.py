@@ -11,7 +11,16 @@ import time
 import cudawrap as cw
 
 # Launches come first, before anything has made a second stream.
-PARTS = ["launches", "transfers", "graphs", "backlog", "spilling", "fresh_process", "compiling"]
+PARTS = [
+    "launches",
+    "transfers",
+    "graphs",
+    "backlog",
+    "spilling",
+    "fresh_process",
+    "compiling",
+    "checking",
+]
 
 
 def main():

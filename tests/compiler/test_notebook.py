@@ -33,6 +33,14 @@ def test_cells_bind_their_kernels_and_take_options(shell):
     assert repr(shell.user_ns["fill"]).startswith("<Kernel fill(short* ")
 
 
+def test_a_checked_cell_names_its_own_line(shell):
+    shell.run_cell(f"%%nvvm check module=m\n{SAXPY}").raise_error()
+    assert shell.user_ns["m"].checked
+    shell.run_cell(f"%%cuda check\n{(ROOT / 'tests/check/twinned.cu').read_text()}").raise_error()
+    with pytest.raises(cw.KernelIndexError, match=r"cell:4:   data\[i\] = value;"):
+        shell.user_ns["checked_put"][1, 1](cw.zeros(2, "int32"), 2, 0)
+
+
 @pytest.mark.parametrize(
     ("cell", "shown"),
     [
@@ -89,3 +97,4 @@ def test_the_example_notebook_runs(monkeypatch, tmp_path):
     assert error.traceback[0].startswith("CompileError: cell:3:")
     assert any("saxpy(float a" in output.get("data", {}).get("text/html", "") for output in outputs)
     assert any("equals NumPy's: True" in output.get("text", "") for output in outputs)
+    assert any("CUDA carries on" in output.get("text", "") for output in outputs)

@@ -56,6 +56,8 @@ void fake_function_finish(fake_function *function) {
     function->twin = find_twin(fake_builtin_twins, function);
     if (!function->twin)
         function->twin = find_twin(fake_test_twins, function);
+    if (!function->twin)
+        function->twin = find_twin(fake_checked_twins, function);
 }
 
 int fake_function_occupancy(const fake_function *function, int threads, size_t dynamic_shared) {

@@ -25,7 +25,7 @@ typedef struct {
 } fake_twin;
 
 // Each ends with a twin that has no name.
-extern const fake_twin fake_builtin_twins[], fake_test_twins[];
+extern const fake_twin fake_builtin_twins[], fake_test_twins[], fake_checked_twins[];
 
 typedef struct {
     size_t offset, size;

@@ -136,8 +136,4 @@ def _seconds(name: str, value: Any) -> float:
     return float(value)
 
 
-def _checking(name: str, value: Any) -> bool | str:
-    return value if isinstance(value, str) and value == IF_POSSIBLE else _switch(name, value)
-
-
-_CHECKS: dict[str, Any] = {"check": _checking, "opt": _level, "flags": _flags, "timeout": _seconds}
+_CHECKS: dict[str, Any] = {"opt": _level, "flags": _flags, "timeout": _seconds}

@@ -48,6 +48,8 @@ CW_APART void cw_arguments_release(cw_arguments *arguments) {
     free(call->tables.items);
     free(call->visible.items);
     free(call->held.items);
+    free(call->checked.items);
+    Py_XDECREF(call->descriptions);
     PyMem_Free(call->value_heap);
     PyMem_Free(call->operand_heap);
 }

@@ -25,6 +25,10 @@ typedef struct {
 
     PyObject *listed; // borrowed; see cw_arguments_pack_listing
 
+    // For a checked kernel: a cw_check_operand for each array, and a list with a tuple for each.
+    cw_vector checked;
+    PyObject *descriptions;
+
     size_t operand_room;
     void *value_heap, *operand_heap;
 } cw_call;

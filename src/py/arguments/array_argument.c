@@ -90,5 +90,5 @@ int cw_address_argument(const cw_place *place, PyObject *value) {
     if (value != Py_None && cw_py_parse_address(value, &address))
         return -1;
     memcpy(place->slot, &address, sizeof address);
-    return 0;
+    return value == Py_None ? cw_place_note_for_checks(place, NULL, false, place->slot) : 0;
 }

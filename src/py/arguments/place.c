@@ -1,6 +1,15 @@
 #include "py/arguments/place.h"
 
+#include "py/arguments/checked_operands.h"
 #include "py/array/strided.h"
+
+int cw_place_note_for_checks(const cw_place *place, const cw_py_array *array, bool writes,
+                             const void *slot) {
+    return place->arguments->call.signature->is_checked
+               ? cw_checked_operands_add(place->arguments, cw_place_path(place), array, writes,
+                                         slot)
+               : 0;
+}
 
 int cw_place_add_array(const cw_place *place, const cw_py_array *array, bool writes, void *slot) {
     cw_arguments *arguments = place->arguments;
@@ -12,6 +21,8 @@ int cw_place_add_array(const cw_place *place, const cw_py_array *array, bool wri
     if (arguments->call.listed &&
         cw_py_append(&arguments->call.listed,
                      Py_BuildValue("(ONN)", array, PyBool_FromLong(writes), cw_place_path(place))))
+        return -1;
+    if (cw_place_note_for_checks(place, array, writes, slot))
         return -1;
     cw_launch *launch = &arguments->launch;
     if (slot)

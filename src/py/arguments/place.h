@@ -19,6 +19,9 @@ typedef int cw_argument_kind(const cw_place *place, PyObject *value);
 
 // Makes the array an operand, and passes its first element in `slot` unless that is NULL.
 int cw_place_add_array(const cw_place *place, const cw_py_array *array, bool writes, void *slot);
+// The part of that which tells a checked kernel its bounds. The array is NULL for None.
+int cw_place_note_for_checks(const cw_place *place, const cw_py_array *array, bool writes,
+                             const void *slot);
 
 // Where the address of a pointer or a span goes.
 static inline void *cw_place_address(const cw_place *place) {

@@ -3,11 +3,13 @@
 #include "core/memory/cpu_access.h"
 #include "py/array/host_transfer.h"
 #include "py/device/recorder.h"
+#include "py/device/watch.h"
 
 int cw_py_array_open_to_cpu(cw_py_array *self) {
     return cw_py_refuse_while_recording("the CPU's access to an array") ||
                    CW_RUN(cw_allocation_expose(self->view.allocation, CW_EXPOSE_TO_HOST)) ||
-                   CW_RUN(cw_view_wait_for_cpu(&self->view, self->writeable))
+                   CW_RUN(cw_view_wait_for_cpu(&self->view, self->writeable)) ||
+                   cw_py_after_wait(self->access.resource)
                ? -1
                : 0;
 }

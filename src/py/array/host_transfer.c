@@ -5,6 +5,7 @@
 #include "py/base/host.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
+#include "py/device/watch.h"
 
 // Whether the host array is a view of this managed or pinned memory itself.
 static bool shares_memory(const cw_py_array *self, PyArrayObject *host) {
@@ -58,7 +59,9 @@ PyObject *cw_py_move_operand(cw_py_operand self, PyArrayObject *host, cw_directi
     PyObject *result = blocks ? Py_NewRef(outcome)
                               : (PyObject *)cw_py_transfer_new(stream, (PyObject *)host, outcome);
     move_request task = {direction, stream->stream, blocks ? NULL : (cw_py_transfer *)result};
-    if (result && cw_py_for_leaves(self.object, (PyObject *)host, move, &task))
+    bool has_waited = blocks && direction != CW_UPLOAD;
+    if (result && (cw_py_for_leaves(self.object, (PyObject *)host, move, &task) ||
+                   (has_waited && cw_py_after_wait(self.first->access.resource))))
         Py_CLEAR(result);
     Py_DECREF(stream);
     return result;

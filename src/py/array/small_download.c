@@ -5,6 +5,7 @@
 #include "py/base/host.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
+#include "py/device/watch.h"
 
 bool cw_py_is_small_download(PyObject *object) {
     const cw_py_array *self = (cw_py_array *)object;
@@ -33,5 +34,7 @@ PyObject *cw_py_download_small(const cw_py_array *self, PyObject *given_stream) 
             : cw_py_pick_stream_in(given_stream, cw_py_array_context(self), NULL);
     PyObject *host = stream ? download_into_new(self, stream->stream) : NULL;
     Py_XDECREF(stream);
+    if (host && cw_py_after_wait(self->access.resource))
+        Py_CLEAR(host);
     return host;
 }

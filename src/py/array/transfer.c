@@ -2,6 +2,7 @@
 
 #include "core/base/runtime.h"
 #include "py/device/callback.h"
+#include "py/device/watch.h"
 
 cw_py_transfer *cw_py_transfer_new(cw_py_stream *stream, PyObject *kept, PyObject *result) {
     cw_py_transfer *self = (cw_py_transfer *)PyType_GenericAlloc(&cw_py_transfer_type, 0);
@@ -70,7 +71,7 @@ static PyObject *result(cw_py_transfer *self, PyObject *Py_UNUSED(ignored)) {
     int status = 0;
     for (size_t i = self->part_count; i-- > 0;)
         status |= cw_pending_report(self->parts[i]);
-    return cw_py_check(status) ? NULL : Py_NewRef(self->result);
+    return cw_py_check(status) || cw_py_after_wait(NULL) ? NULL : Py_NewRef(self->result);
 }
 
 static PyObject *notify(cw_py_transfer *self, PyObject *function) {

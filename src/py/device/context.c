@@ -6,6 +6,7 @@
 #include "core/order/stream_list.h"
 #include "py/device/device.h"
 #include "py/device/stream.h"
+#include "py/device/watch.h"
 
 int cw_py_ordinal_of(PyObject *device) {
     if (Py_IS_TYPE(device, &cw_py_device_type))
@@ -69,7 +70,7 @@ PyObject *cw_py_synchronize(cw_context *context) {
         CW_DO(cw_stream_release(*each));
     }
     free((void *)streams);
-    return cw_py_none_unless(status);
+    return cw_py_none_unless(status || cw_py_after_wait(context));
 }
 
 static PyObject *repr(cw_py_context *self) {

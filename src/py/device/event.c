@@ -4,6 +4,7 @@
 #include "core/order/stream.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
+#include "py/device/watch.h"
 
 cw_py_event *cw_py_event_create(cw_context *context, bool timing) {
     cw_py_event *self = (cw_py_event *)PyType_GenericAlloc(&cw_py_event_type, 0);
@@ -114,7 +115,8 @@ static PyObject *record(cw_py_event *self, PyObject *args, PyObject *kwargs) {
 }
 
 static PyObject *synchronize(cw_py_event *self, PyObject *Py_UNUSED(ignored)) {
-    return cw_py_none_unless(cw_py_event_check_real(self) || CW_RUN(cw_event_wait(self->event)));
+    return cw_py_none_unless(cw_py_event_check_real(self) || CW_RUN(cw_event_wait(self->event)) ||
+                             cw_py_after_wait(NULL));
 }
 
 static PyObject *done(cw_py_event *self, PyObject *Py_UNUSED(ignored)) {

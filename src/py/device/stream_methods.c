@@ -9,6 +9,7 @@
 #include "py/device/event.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
+#include "py/device/watch.h"
 
 static PyObject *stream_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyObject *kwargs) {
     int priority = 0;
@@ -37,7 +38,7 @@ static PyObject *wrap(PyObject *Py_UNUSED(type), PyObject *foreign) {
 
 static PyObject *synchronize(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {
     return cw_py_none_unless(CW_RUN(cw_stream_synchronize(self->stream)) ||
-                             cw_py_stream_raise_failures(self));
+                             cw_py_stream_raise_failures(self) || cw_py_after_wait(self->stream));
 }
 
 static PyObject *done(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {

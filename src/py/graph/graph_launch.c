@@ -5,6 +5,7 @@
 #include "core/order/stream_sync.h"
 #include "py/device/callback.h"
 #include "py/device/scope.h"
+#include "py/device/watch.h"
 #include "py/graph/node_draft.h"
 
 // `kept` is the stream, and then the owners.
@@ -26,8 +27,13 @@ static int keep_until_done(cw_py_stream *stream, const cw_vector *owners) {
     if (!kept)
         return -1;
     PyTuple_SET_ITEM(kept, 0, Py_NewRef(stream));
-    for (size_t i = 0; i < owners->count; i++)
-        PyTuple_SET_ITEM(kept, i + 1, Py_NewRef(CW_ITEMS(owners, PyObject *)[i]));
+    for (size_t i = 0; i < owners->count; i++) {
+        PyObject *owner = CW_ITEMS(owners, PyObject *)[i];
+        const cw_py_node_builder *builder = cw_py_node_builder_of(owner);
+        PyTuple_SET_ITEM(kept, i + 1, Py_NewRef(owner));
+        if (builder->on_replay)
+            builder->on_replay(PyTuple_GET_ITEM(owner, CW_OWNER_EXTRA), stream);
+    }
     PyObject *function = PyCFunction_New(&method, kept);
     int status = function ? cw_py_call_after_stream(stream, function, false) : -1;
     Py_XDECREF(function);
@@ -44,7 +50,7 @@ int cw_py_graph_run(cw_py_graph *self, cw_py_stream *stream) {
         CW_DO(cw_replay_wait(self->graph));
     cw_py_graph_unlock(&guard);
     if (state == 0 && cw_runtime_waits_for_launches())
-        state = CW_RUN(cw_stream_synchronize(stream->stream));
+        state = CW_RUN(cw_stream_synchronize(stream->stream)) ? -1 : cw_py_after_wait(NULL);
     return state;
 }
 

@@ -6,6 +6,7 @@
 #include "py/arguments/host_argument.h"
 #include "py/device/scope.h"
 #include "py/graph/graph_add.h"
+#include "py/launch/checked_launch.h"
 #include "py/launch/launch.h"
 
 // Their producers have ordered only this stream, and a replay may be on any.
@@ -16,6 +17,44 @@ static int note_imports(PyObject *kept, cw_stream *stream) {
             CW_RUN(cw_foreign_record_writes(cw_py_array_access((cw_py_array *)item, true), stream)))
             return -1;
     }
+    return 0;
+}
+
+static int describe(cw_py_node_draft *draft, const cw_launch *launch) {
+    cw_vector hosts = {0};
+    int status =
+        cw_host_arguments_list(&draft->arguments.call, &hosts) ||
+        CW_RUN(cw_node_draft_kernel_with_copies(&draft->core, launch, hosts.items, hosts.count));
+    free(hosts.items);
+    return status;
+}
+
+// The monitor is the last of what the node keeps.
+static int describe_checked(cw_py_node_draft *draft, cw_py_kernel *kernel) {
+    cw_py_monitor *monitor = cw_py_checked_node(kernel, &draft->arguments, draft->context);
+    if (!monitor || cw_arguments_keep(&draft->arguments, monitor->watch.owner) ||
+        describe(draft, &monitor->launch))
+        return -1;
+    cw_py_monitor_unhold(monitor);
+    draft->core.params->needs_owner = true;
+    return 0;
+}
+
+static cw_py_monitor *monitor_in(PyObject *kept) {
+    Py_ssize_t count = PyList_Check(kept) ? PyList_GET_SIZE(kept) : 0;
+    return count ? cw_py_monitor_of(PyList_GET_ITEM(kept, count - 1)) : NULL;
+}
+
+static void on_replay(PyObject *kept, cw_py_stream *stream) {
+    cw_py_monitor *monitor = monitor_in(kept);
+    if (monitor)
+        cw_py_checked_replay_began(monitor, stream->stream);
+}
+
+static int after_replay(PyObject *kept, cw_py_stream *Py_UNUSED(stream)) {
+    cw_py_monitor *monitor = monitor_in(kept);
+    if (monitor)
+        cw_py_checked_replay_ended(monitor);
     return 0;
 }
 
@@ -36,13 +75,10 @@ static int build_kernel(cw_py_node_draft *draft) {
     if (status == 0 && !stream->recorder)
         status = note_imports(arguments->call.kept, stream->stream);
     Py_DECREF(stream);
-    draft->extra = Py_XNewRef(arguments->call.kept);
-    cw_vector hosts = {0};
     status = status || cw_py_launch_prepare(launch, draft->context, &arguments->launch) ||
-             cw_host_arguments_list(&arguments->call, &hosts) ||
-             CW_RUN(cw_node_draft_kernel_with_copies(&draft->core, &arguments->launch, hosts.items,
-                                                     hosts.count));
-    free(hosts.items);
+             (launch->kernel->signature.is_checked ? describe_checked(draft, launch->kernel)
+                                                   : describe(draft, &arguments->launch));
+    draft->extra = Py_XNewRef(arguments->call.kept);
     // An update packs them anew, and by then the caller may have changed a dict or a list.
     PyObject *copies = status ? NULL : cw_binding_copy(&launch->kernel->signature, values);
     status = copies ? PyDict_SetItemString(draft->params, "args", copies) : -1;
@@ -95,4 +131,6 @@ const cw_py_node_builder cw_py_kernel_builder = {
                "Add a node that does launch(*args, **kwargs), with the same checks.\n"
                "A NumPy array is copied at each replay. The Launch's stream is not used."},
     .build = build_kernel,
+    .on_replay = on_replay,
+    .after_replay = after_replay,
 };

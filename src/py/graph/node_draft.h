@@ -28,7 +28,9 @@ typedef struct {
 typedef struct {
     PyMethodDef method; // of Graph
     int (*build)(cw_py_node_draft *draft);
-    // Optional, for a node that `needs_owner`. Runs after each replay has ended, with the GIL.
+    // Optional, for a node that `needs_owner`. They run with the GIL: the first once a replay has
+    // been queued, and the second after it has ended.
+    void (*on_replay)(PyObject *extra, cw_py_stream *stream);
     int (*after_replay)(PyObject *extra, cw_py_stream *stream);
 } cw_py_node_builder;
 

@@ -7,6 +7,7 @@
 #include "py/arguments/binding.h"
 #include "py/device/event.h"
 #include "py/device/scope.h"
+#include "py/launch/checked_launch.h"
 #include "py/launch/launch.h"
 
 // Only cudawrap's own Python code holds one, for the length of a call, so it is in no cycle.
@@ -101,7 +102,11 @@ static PyObject *run_with(bound_launch *self, const cw_stopwatch *stopwatch) {
     if (!launch->geometry.grid[0])
         return PyErr_Format(PyExc_ValueError, "%R runs no kernel, so there is nothing to time",
                             self->launch);
-    return cw_py_none_unless(CW_RUN(cw_launch_run(launch, self->stream->stream)));
+    cw_py_kernel *kernel = self->launch->kernel;
+    return cw_py_none_unless(
+        kernel->signature.is_checked
+            ? cw_py_checked_launch(kernel, &self->arguments, self->stream, false)
+            : CW_RUN(cw_launch_run(launch, self->stream->stream)));
 }
 
 static PyObject *run(bound_launch *self, PyObject *Py_UNUSED(ignored)) {

@@ -1,12 +1,16 @@
 // Kernel: a function of a Library, with its signature. cudawrap.Kernel derives from it.
 #pragma once
 
+#include "core/launch/check_state.h"
 #include "core/launch/function.h"
 #include "py/arguments/signature.h"
 #include "py/launch/library.h"
 
 typedef struct cw_loaded_function {
     cw_function function;
+    // For a checked kernel: the tuple from cudawrap._check_plan, and the plan that lies in it.
+    PyObject *checks;
+    cw_check_plan check_plan;
     struct cw_loaded_function *next;
 } cw_loaded_function;
 

@@ -7,6 +7,7 @@
 #include "py/arguments/declared_operands.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
+#include "py/launch/checked_launch.h"
 
 #define WARP 32
 #define DEEPEST_BLOCK 64
@@ -148,7 +149,10 @@ CW_FLAT static PyObject *call(PyObject *callable, PyObject *const *values, size_
                                    (size_t)PyVectorcall_NARGS(flagged_count), false) ||
                  cw_py_launch_prepare(self, stream->stream->context, launch);
     if (status == 0 && launch->geometry.grid[0])
-        status = CW_RUN(cw_launch_run(launch, stream->stream)) || cw_arguments_finish(&arguments);
+        status =
+            !arguments.is_plain && self->kernel->signature.is_checked
+                ? cw_py_checked_launch(self->kernel, &arguments, stream, true)
+                : CW_RUN(cw_launch_run(launch, stream->stream)) || cw_arguments_finish(&arguments);
     cw_arguments_clear(&arguments);
     Py_DECREF(stream);
     return cw_py_none_unless(status);
