@@ -2,6 +2,7 @@
 
 import re
 
+from cudawrap._compiler.base import flags
 from cudawrap._compiler.formats import ptx
 from cudawrap._errors import Error
 from cudawrap._image import Image
@@ -16,11 +17,12 @@ def read_spills(image: Image) -> dict[str, tuple[int, int]]:
     """Each function's bytes of stores and of loads; empty if there is no PTX to assemble again."""
     recipe = image.recipe
     sources = [ptx.as_source("PTX", "".join(unit)) for unit in ptx_listing.units(image.build.ptx)]
-    if not sources:
+    if not sources or recipe.options.check:  # the checks' code has a register limit of its own
         return {}
-    went_to_linker = not any(each.kind in ("cuda", "nvvm", "bitcode") for each in recipe.sources)
-    flags = ("-verbose", "-Xptxas=-v", *(recipe.options.flags if went_to_linker else ()))
-    options = recipe.options._replace(flags=tuple(dict.fromkeys(flags)), lto=False)
+    options = flags.route(recipe.options, [source.kind for source in recipe.sources]).linker
+    if "-Xptxas=-v" not in options.flags:
+        options = options._replace(flags=(*options.flags, "-Xptxas=-v"))
+    options = options._replace(lto=False)
     again = recipe._replace(sources=tuple(sources), options=options, headers={}, instances=())
     try:
         log = Image(again, image.arch).build.log

@@ -3,7 +3,6 @@
 import contextvars
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -13,7 +12,6 @@ from cudawrap._measure.progress import progress
 from cudawrap._module import compiles_instances_apart
 
 MAX_COMBINATIONS = 100_000
-_MAX_THREADS = 16  # each has a compiler's process
 
 
 class Variant(NamedTuple):
@@ -60,7 +58,8 @@ def make_variants(
     make_launch: Callable[..., object], all_params: list[dict[str, Any]]
 ) -> list[Variant]:
     """Each thread is inside the caller's `with` blocks, and so compiles for the same device."""
-    pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MAX_THREADS), "cudawrap-tune")
+    # As many as a transfer may use, which is a container's share of the CPUs, up to 16.
+    pool = ThreadPoolExecutor(max(_core._copy_threads(), 2), "cudawrap-tune")
     variants = []
     try:
         with progress("compiling", len(all_params)) as step:

@@ -42,6 +42,14 @@ def test_spills_are_told_from_local_arrays(module):
     assert rows_of(cw.compile(module.cubin))["spilling"][1].startswith("unknown; ")
 
 
+def test_spills_are_those_that_the_assembler_reported_under_the_users_flags():
+    capped = cw.compile(SOURCE, flags=["--maxrregcount=40", "-Xptxas", "-v"])
+    stores, loads = re.search(
+        r"for \w*many_registers.*\n.* (\d+) bytes spill stores, (\d+)", capped.log
+    ).groups()
+    assert rows_of(capped)["many_registers"][1].startswith(f"{stores} B stored, {loads} B loaded")
+
+
 @pytest.mark.parametrize(
     ("name", "threads", "limit"),
     [

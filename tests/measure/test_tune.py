@@ -11,7 +11,7 @@ import pytest
 from support import ROOT
 
 import cudawrap as cw
-from cudawrap._measure import trials, variants
+from cudawrap._measure import trials
 from cudawrap._measure.compare import Tolerance, difference
 from cudawrap._measure.sampler import Sampler
 from cudawrap._measure.saved_values import SavedValues
@@ -178,8 +178,7 @@ def test_any_other_tuning_is_timed(batches, on_fake):
 
 
 @pytest.mark.threads
-def test_variants_are_made_in_parallel_inside_the_callers_blocks(saxpy, args, monkeypatch):
-    monkeypatch.setattr(variants.os, "sched_getaffinity", lambda pid: {0, 1})
+def test_variants_are_made_in_parallel_inside_the_callers_blocks(saxpy, args):
     both, streams = threading.Barrier(2, timeout=20), []
 
     def make_launch(block):
