@@ -45,7 +45,7 @@ _LIBRARIES = (
         "windows",
         r"""(?i:(windowsx?|winsock2?|ws2tcpip|winternl|conio|direct|io|tchar|process|crtdbg|strsafe
         |aclapi|sddl|shellapi|shlobj|versionhelpers|initguid|mmsystem|wrl|wrl/[\w/]+|d3d\w+|dxgi\w*
-        |directxmath|cuda_d3d\w+)\.h)""",
+        |directxmath|tlhelp32|psapi|cuda_d3d\w+)\.h)""",
         r"WINAPI\w*|WINVER|_WIN32_WINNT",
     ),
     Library("intrinsics", r"(\w+intrin|intrin|cpuid|arm_neon)\.h", r"_MM_\w+"),
@@ -79,15 +79,17 @@ _LIBRARIES = (
         r"(GLX?|EGL|GLEW|GLFW|GLUT|VK|SDL)_[A-Z0-9]\w+",
         brings=True,
     ),
+    Library("python", r"Python\.h|(pybind11|nanobind|numpy)/[\w/.]+", r"(PY|NPY|PYBIND11)_\w+"),
     Library(
-        "python",
-        r"Python\.h|(pybind11|nanobind|numpy|torch|ATen|c10|THC)/[\w/.]+|mex\.h",
-        r"(PY|NPY|PYBIND11|TORCH|AT|C10)_[A-Z]\w+",
+        "torch",
+        r"(torch|ATen|c10|THC)/[\w/.]+",
+        r"(TORCH|AT|C10)_[A-Z]\w+",
+        brings=True,
     ),
     Library(
         "others",
         r"""(opencv2?|boost|gtest|gmock|gflags|glog|benchmark|catch2|fmt|nlohmann|gsl)/[\w/.]+
-        |(cblas|lapacke|mkl\w*|fftw3|hdf5|netcdf|png|jpeglib|tiffio|zlib|FreeImage)\.h""",
+        |(cblas|lapacke|mkl\w*|fftw3|hdf5|netcdf|png|jpeglib|tiffio|zlib|FreeImage|mex)\.h""",
         r"(CV|BOOST|GTEST|FMT|GSL|MKL|FFTW|H5|PNG|ZLIB)_[A-Z]\w+",
     ),
 )

@@ -9,11 +9,14 @@
 #define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000)
 #define MAXFLOAT 3.40282347e+38F
 
-#define FP_NAN 0
-#define FP_INFINITE 1
-#define FP_ZERO 2
-#define FP_SUBNORMAL 3
-#define FP_NORMAL 4
+// Not macros, since libraries that know of NVRTC declare their own.
+enum {
+    FP_NAN,
+    FP_INFINITE,
+    FP_ZERO,
+    FP_SUBNORMAL,
+    FP_NORMAL
+};
 
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
