@@ -76,12 +76,7 @@ def error_for(
     if not (report.bad_accesses or report.failed_threads):
         return KeyboardInterrupt(f"{kernel.name} was stopped") if report.was_stopped else None
     site = Site._make(checks.sites[report.site])
-    if site.slot is not None:
-        bounds = protocol.POINTER_BYTES + site.slot * protocol.BOUNDS_BYTES
-        (tag,) = struct.unpack_from("<I", added, bounds + protocol.TAG_IN_BOUNDS)
-        report = report._replace(tag=tag)
-    elif site.tag is not None:
-        report = report._replace(tag=site.tag)
+    report = report._replace(tag=_tag_of(site, report, added))
     number = (report.tag >> protocol.TAG_SHIFT) - 1
     if not report.bad_accesses:
         finding = _of_failed_thread(site)
@@ -95,7 +90,18 @@ def error_for(
         finding = _of_operand(kernel, site, report, operand)
     else:
         finding = _of_address(site, (report.offset + protocol.LOWEST_ADDRESS) % 2**64)
+    return _error(kernel, site, report, finding)
 
+
+def _tag_of(site: Site, report: Report, added: bytes) -> int:
+    """A kernel reports only a tag that can vary."""
+    if site.slot is None:
+        return report.tag if site.tag is None else site.tag
+    bounds = protocol.POINTER_BYTES + site.slot * protocol.BOUNDS_BYTES
+    return int(struct.unpack_from("<I", added, bounds + protocol.TAG_IN_BOUNDS)[0])
+
+
+def _error(kernel: Kernel, site: Site, report: Report, finding: Finding) -> KernelError:
     file, quote = _find_line(kernel._origin[0].recipe, site)
     lines = [f"{kernel.name} {finding.text}"]
     lines += [f"  {file}:{site.line}:   {quote}".rstrip()] if file else []

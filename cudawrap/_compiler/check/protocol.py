@@ -1,4 +1,4 @@
-"""What a checked kernel and its launch agree on. src/core/launch/checked.h is the other side.
+"""What a checked kernel and its launch agree on. src/core/launch/check_state.h is the other side.
 
 A kernel gets one more parameter: the address of its launch's *check state*, then the bounds of each
 slot that it uses as a pointer, then its limits. Bounds are a first address, a size in bytes, and a

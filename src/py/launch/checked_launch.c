@@ -41,12 +41,12 @@ static int raise_report(cw_py_watch *watch) {
 }
 
 static void ask_to_stop(cw_py_watch *watch) {
-    monitor_of(watch)->signals->interrupted = 1;
+    cw_py_monitor_ask_to_stop(monitor_of(watch));
 }
 
 static void await_stop(cw_py_watch *watch) {
     cw_py_monitor *monitor = monitor_of(watch);
-    cw_py_monitor_stop(monitor, context_of(monitor)->legacy);
+    cw_py_monitor_await_stop(monitor, context_of(monitor)->legacy);
     end_watch_if_quiet(monitor);
 }
 
@@ -119,8 +119,10 @@ int cw_py_checked_launch(cw_py_kernel *kernel, cw_arguments *arguments, cw_py_st
     int status = CW_RUN(cw_launch_run(&monitor->launch, stream->stream));
     cw_py_monitor_unhold(monitor);
     status = status ? status : CW_RUN(wait_for_state(monitor));
-    if (status && cw_error_last()->kind == CW_ERROR_RAISED)
-        cw_py_monitor_stop(monitor, stream->stream);
+    if (status && cw_error_last()->kind == CW_ERROR_RAISED) {
+        cw_py_monitor_ask_to_stop(monitor);
+        cw_py_monitor_await_stop(monitor, stream->stream);
+    }
     // NumPy arrays get what the kernel wrote even if it failed, as device arrays do.
     status = status || (finishes && cw_arguments_finish(arguments)) ||
              (has_news(monitor) && cw_py_monitor_raise(monitor, stream->stream));

@@ -7,8 +7,8 @@
 #include "core/transfer/transfer.h"
 #include "py/launch/signal_pool.h"
 
-// A kernel that takes longer to stop is stuck at a barrier, and would keep the user waiting.
-#define STOP_PATIENCE_NS 3000000000
+// A kernel that takes longer to stop is stuck at a barrier, or has not begun.
+#define STOP_PATIENCE_NS 1500000000
 
 static const char capsule_name[] = "cudawrap.monitor";
 
@@ -162,9 +162,13 @@ static int poll_stopped(void *subject) {
     return wait->is_idle || cw_clock_ns() > wait->deadline;
 }
 
-static PyObject *stop_and_describe(cw_py_monitor *self, cw_stream *stream) {
-    stopping wait = {&self->state->resource, cw_clock_ns() + STOP_PATIENCE_NS, false};
+void cw_py_monitor_ask_to_stop(cw_py_monitor *self) {
     self->signals->interrupted = 1;
+    self->stop_deadline = cw_clock_ns() + STOP_PATIENCE_NS;
+}
+
+static PyObject *await_and_describe(cw_py_monitor *self, cw_stream *stream) {
+    stopping wait = {&self->state->resource, self->stop_deadline, false};
     if (CW_RUN(cw_wait_until(poll_stopped, &wait)))
         return NULL;
     if (!wait.is_idle)
@@ -176,8 +180,8 @@ static PyObject *stop_and_describe(cw_py_monitor *self, cw_stream *stream) {
     return error;
 }
 
-void cw_py_monitor_stop(cw_py_monitor *self, cw_stream *stream) {
-    PyObject *raised = cw_py_take_exception(), *note = stop_and_describe(self, stream);
+void cw_py_monitor_await_stop(cw_py_monitor *self, cw_stream *stream) {
+    PyObject *raised = cw_py_take_exception(), *note = await_and_describe(self, stream);
     if (note && note != Py_None)
         Py_XDECREF(PyObject_CallMethod(raised, "add_note", "O", note));
     Py_XDECREF(note);

@@ -20,6 +20,7 @@ typedef struct {
     const cw_loaded_function *loaded;
     PyObject *descriptions; // of the operands, or NULL
     cw_check_signals *signals;
+    uint64_t stop_deadline;
     cw_allocation *state;
     cw_check_state *clean_state;
     CUdeviceptr *parameter;
@@ -35,6 +36,7 @@ void cw_py_monitor_unhold(cw_py_monitor *self);
 
 // Waits for the kernel, raises what it reported, and makes the state clean again.
 int cw_py_monitor_raise(cw_py_monitor *self, cw_stream *stream);
-// Stops the kernel and waits for that, within reason. Whatever it has reported becomes a note on
-// the exception that is set.
-void cw_py_monitor_stop(cw_py_monitor *self, cw_stream *stream);
+// The second waits only a short while. What the kernel has reported becomes a note on the exception
+// that is set.
+void cw_py_monitor_ask_to_stop(cw_py_monitor *self);
+void cw_py_monitor_await_stop(cw_py_monitor *self, cw_stream *stream);
