@@ -72,12 +72,14 @@ def demangle(symbols: list[str]) -> list[str]:
     return names
 
 
-@functools.cache
 def load_dwarf() -> Any:
     path = os.path.join(os.path.dirname(__file__), "dwarf.py")
     module = ModuleType("dwarf")
     SourceFileLoader("dwarf", path).exec_module(module)
     return module
+
+
+dwarf = functools.cache(load_dwarf)
 
 
 def exit_with_parent() -> None:
@@ -107,7 +109,7 @@ def serve() -> None:
         importlib.import_module("cuda.pathfinder")
 
     jobs: dict[str, Any] = {"locate": locate, "run": run, "demangle": demangle}
-    jobs["read_types"] = lambda *arguments: load_dwarf().read(*arguments)
+    jobs["read_types"] = lambda *arguments: dwarf().read(*arguments)
     with open(0, "rb", closefd=False) as requests, open(0, "wb", closefd=False) as replies:
         while size := int.from_bytes(requests.read(8)):
             folder, job, arguments = marshal.loads(requests.read(size))
