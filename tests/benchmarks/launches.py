@@ -110,6 +110,18 @@ def compound():
     yield "launch with a dict of eight fields", fields, "≤ 1.4×"
 
 
+def lists():
+    source = "__global__ void each(int* const* rows) { *rows[blockIdx.x] += 1; }"
+    kernel, results = cw.compile(source)["each"], []
+    for count in 1000, 10_000:
+        grid = cw.zeros((count, 2), np.int32)
+        launch = functools.partial(kernel[count, 1], list(grid[:, :1]))
+        taken = interleaved_medians({"launch": launch}, 9)["launch"]
+        check_equal(grid[:, 0].get(), np.full(count, 10, np.int32))
+        results.append(f"{taken / count * 1e9:.0f} ns")
+    yield "a list of 1,000 arrays, and of 10,000, for each", ", ".join(results), "flat"
+
+
 def allocations():
     works = {
         each.name: functools.partial(each.allocate_and_drop, MIB, COUNT) for each in contenders()
@@ -178,6 +190,12 @@ def slices():
 
 def measure():
     # From its second stream on, cudawrap records an event with each piece of work.
-    with_one_stream = [*plain(), *compound(), *allocations(), *round_trip("4 KiB up and down")]
+    with_one_stream = [
+        *plain(),
+        *compound(),
+        *lists(),
+        *allocations(),
+        *round_trip("4 KiB up and down"),
+    ]
     with_several = [*alternating(), *slices(), *round_trip("4 KiB up and down, with other streams")]
     return with_one_stream + with_several

@@ -1,7 +1,10 @@
 """Arrays in structs, spans and lists, and in reads= and writes=, are operands like any other."""
 
 import ctypes
+import dataclasses
+import functools
 import gc
+import sys
 import weakref
 
 import numpy as np
@@ -111,6 +114,25 @@ def test_lists_of_any_length(count):
     launcher("number_rows", cw.Stream())(rows, count, 4)
     launcher("sum_rows", cw.Stream())(tuple(rows), count, out)
     assert out.get().tolist() == [count * (count + 1) // 2] * 4
+
+
+def test_a_launch_runs_no_python(no_collector):
+    @dataclasses.dataclass
+    class Source:
+        data: object
+        offset: int
+
+    array, frames = cw.zeros(4, np.int32), []
+    calls = [
+        functools.partial(launcher("run_job"), job={"input": Source(array, 0), "out": array}),
+        functools.partial(launcher("sum_rows"), [array], 0, out=array),
+    ]
+    for call in calls:
+        call()
+        sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame))
+        call()
+        sys.setprofile(None)
+    assert frames == []
 
 
 def test_tables_of_tables(gpu):

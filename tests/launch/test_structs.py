@@ -276,6 +276,24 @@ def test_what_may_be_deliberate_warns_once(received, name, make, message):
     assert [warning.filename for warning in caught] == [__file__]
 
 
+def test_what_may_be_deliberate_raises_in_a_checked_kernel():
+    module = cw.compile(
+        """struct Pair { int a; float b; };
+        __device__ int count;
+        __global__ void k(Pair* pairs, cudaTextureObject_t texture) { count = 1; }""",
+        check=True,
+    )
+    launch = module["k"][1, 1]
+    launch(cw.zeros(1, module.dtype("Pair")), 0)
+    for _ in range(2):
+        with pytest.raises(TypeError, match="an array of Pair"):
+            launch(cw.zeros(2, "f4"), 0)
+    with pytest.raises(TypeError, match="takes a Texture"):
+        launch(None, 5)
+    with pytest.raises(TypeError, match="count is int, not float32"):
+        module.get_global("count", "f4")
+
+
 def test_textures_in_structs_and_as_integers(received):
     texture, out = cw.Texture(cw.to_device(np.float32([1, 2]))), cw.zeros(2, np.float32)
     handle = int.from_bytes(received("Sampler", {"texture": texture}), "little")

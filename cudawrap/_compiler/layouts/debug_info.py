@@ -105,7 +105,11 @@ def _compile(recipe: Recipe, index: int, arch: Arch, probes: tuple[str, ...]) ->
         kernels, variables, nodes = process.call("read_types", (text, symbols), deadline)
     except (process.Crash, process.JobFailed) as error:
         raise CompileError(f"pyelftools could not read the debug information: {error}") from None
-    spelled = libraries.demangle([*kernels, *variables], deadline)
+    names = [node[1] for node in nodes.values()]
+    spelled = libraries.demangle([*kernels, *variables, *names], deadline)
+    # Older compilers mangle the names of types. The newer leave out their namespaces.
+    for key, (tag, name, *rest) in nodes.items():
+        nodes[key] = tag, re.sub(r"^(\w+::)+", "", spelled[name]), *rest
     return (
         {spelled[symbol]: parameters for symbol, parameters in kernels.items()},
         {spelled[symbol]: type_ for symbol, type_ in variables.items()},
