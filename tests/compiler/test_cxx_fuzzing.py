@@ -56,7 +56,7 @@ def set_aside(text):
     selection = Selection(files, lessons, default_device=False)
     rewriting = Rewriting(files, selection, (), "", armed=True)
     report = Report(files, selection, lessons, rewriting)
-    report.log([])
+    report.log("")
     report.error_for_call("Box")
     return rewriting.edits[files.main].text
 

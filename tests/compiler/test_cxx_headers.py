@@ -199,6 +199,11 @@ def test_macros_before_a_precompiled_header_count(header_flags):
     assert header_flags() == ["create", "", "create", "use", ""]
 
 
+def test_a_warning_among_the_first_lines_stays_on_its_line(header_flags):
+    source = "#include <stdio.h>\n#define A 1\n#define A 2\n" + EDITED.format("", "int")
+    assert all(build(source).log.startswith("<source>(3): warning") for _ in range(2))
+
+
 def test_a_notebook_precompiles_each_new_cell_at_once(header_flags, monkeypatch):
     monkeypatch.setitem(sys.modules, "IPython", mock.Mock())
     for first_line, flags in ("", []), ("#define A\n", []), ("#define A\n", ["-DB"]):

@@ -68,6 +68,12 @@ def parse(log: str) -> list[Diagnostic]:
     ]
 
 
+def preamble(log: str) -> str:
+    """What comes before any place in a file is named, such as a warning about a flag."""
+    first = _START.search(log)
+    return _CHATTER.sub("", log[: first.start() if first else None]).strip()
+
+
 def errors(log: str) -> list[Diagnostic]:
     """Those in the source and its headers."""
     return [each for each in parse(log) if each.is_error and each.file != NAME_MAP]

@@ -135,6 +135,12 @@ def _keep(key: _Key, file: _File) -> None:
             del _files[next(iter(_files))]
 
 
+def _give_up(key: _Key) -> None:
+    with _lock:
+        _files.pop(key, None)
+        _seen[key] = False
+
+
 def _without_remarks(outcome: Outcome) -> Outcome:
     """Those about a precompiled header that was of no use."""
     cleaned = _REMARK.sub("", outcome.log)
@@ -142,14 +148,15 @@ def _without_remarks(outcome: Outcome) -> Outcome:
     return outcome._replace(log=log.join(diagnostics)) if "precompiled" in outcome.log else outcome
 
 
-def _has_failed_early(outcome: Outcome, job: Job, stop: int) -> bool:
-    """Whether the fault may be the precompiled header's, or lie in lines that it has moved."""
-    lines = (job.prelude + job.text[:stop]).count("\n")
-    errors = [each for each in log.parse(outcome.log) if each.is_error]
-    return bool(outcome.failure) and (
-        not errors
-        or any("catastrophic" in each.severity and each.line <= lines for each in errors)
-        or bool(re.search(r"\.pch|PCH", "".join(each.message for each in errors)))
+def _is_unusable(outcome: Outcome, job: Job, stop: int) -> bool:
+    """Whether the header itself is at fault, or its lines drew a remark, which it would lose."""
+    lines = set(job.text[:stop].splitlines())
+    diagnostics = log.parse(outcome.log)
+    errors = [each.message for each in diagnostics if each.is_error]
+    if outcome.failure and (not errors or re.search(r"\.pch|PCH", "".join(errors))):
+        return True
+    return any(
+        each.file == job.name and each.excerpt and each.excerpt[0] in lines for each in diagnostics
     )
 
 
@@ -161,8 +168,7 @@ def _make(job: Job, stop: int, key: _Key) -> Outcome:
         if os.path.exists(f"{folder}/header.pch"):
             _keep(key, _File(f"{folder}/header.pch"))
         else:
-            with _lock:
-                _seen[key] = False
+            _give_up(key)
     return outcome
 
 
@@ -181,7 +187,10 @@ def _with_header(job: Job) -> Outcome | None:
         outcome = _make(job, stop, key)
     else:
         return None
-    return None if _has_failed_early(outcome, job, stop) else _without_remarks(outcome)
+    if _is_unusable(outcome, job, stop):
+        _give_up(key)
+        return None
+    return _without_remarks(outcome)
 
 
 def nvrtc(job: Job) -> Outcome:

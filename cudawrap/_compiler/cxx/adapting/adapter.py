@@ -81,10 +81,7 @@ class Adapter:
         if (errors := log.errors(outcome.log)) and not outcome.crashed:
             raise report.error(errors, outcome.log)
         if not outcome.failure:
-            self.log, self.host_functions = (
-                report.log(log.parse(outcome.log)),
-                report.host_functions(),
-            )
+            self.log, self.host_functions = report.log(outcome.log), report.host_functions()
             if self._selection and "-dlto" not in job.flags:
                 self._check(libraries.decode(outcome.output), self._selection, report, job)
         return outcome

@@ -8,6 +8,7 @@ from cudawrap._compiler import diagnostics
 from cudawrap._compiler.child import libraries
 from cudawrap._compiler.cxx import identifiers, log
 from cudawrap._compiler.cxx.adapting.files import File, Files
+from cudawrap._compiler.cxx.adapting.host_libraries import Library
 from cudawrap._compiler.cxx.adapting.lessons import Lessons
 from cudawrap._compiler.cxx.adapting.rewriting import Rewriting
 from cudawrap._compiler.cxx.adapting.selection import Fate, Selection
@@ -16,7 +17,7 @@ from cudawrap._compiler.cxx.search_path import STAND_INS
 from cudawrap._compiler.cxx.syntax.declarations import Declaration, Kind
 from cudawrap._errors import CompileError
 
-USE_NVCC = (
+_USE_NVCC = (
     "If nvcc compiles this file, build it with `nvcc -cubin`, and pass the cubin to compile()."
 )
 _MAX_NOTES = 5
@@ -60,41 +61,39 @@ class Report:
         return None
 
     def in_users_words(self, diagnostic: Diagnostic) -> Diagnostic:
-        message = identifiers.unescaped(diagnostic.message)
         if place := self.place_of(diagnostic):
             file, offset = place
             line = file.line(diagnostic.line)
             column = max(0, offset - file.line_starts[diagnostic.line - 1])
-            diagnostic = diagnostic.with_excerpt(line, column)
-            if (
-                message == "unrecognized token"
-                and not (mark := line[column : column + 1]).isascii()
-            ):
-                message += f": U+{ord(mark):04X} {unicodedata.name(mark, '(not UTF-8)')}"
-            if message == "qualified name is not allowed":  # said of a field's unknown template
-                name = re.match(r"[\w:]*", line[column:])
-                message = f'type "{name and name[0]}" is undefined' if "<" in line else message
-            doubt = self._rewriting.guard.guarded.get((file, diagnostic.line))
-            if doubt and message == "division by zero":
-                headers = self._headers(doubt[1])
-                message = (
-                    f"device code depends on {doubt[0]}, which may come from {headers}. Host "
-                    "libraries are set aside, so give its value with flags=['-DNAME=...'], or "
-                    "say with -UNAME that it has none"
-                )
-        return diagnostic._replace(
-            message=message, context=identifiers.unescaped(diagnostic.context)
-        )
+            message = self._clearer(diagnostic, file, line[column:])
+            diagnostic = diagnostic.with_excerpt(line, column)._replace(message=message)
+        message, context = map(identifiers.unescaped, (diagnostic.message, diagnostic.context))
+        return diagnostic._replace(message=message, context=context)
 
-    def _headers(self, library: object = None) -> str:
+    def _clearer(self, diagnostic: Diagnostic, file: File, at_caret: str) -> str:
+        message = diagnostic.message
+        if message == "unrecognized token" and not (mark := at_caret[:1]).isascii():
+            return f"{message}: U+{ord(mark):04X} {unicodedata.name(mark, '(not UTF-8)')}"
+        template = re.match(r"([\w:]+)\s*<", at_caret)
+        if message == "qualified name is not allowed" and template:  # said of a field's type
+            return f'type "{template[1]}" is undefined'
+        doubt = self._rewriting.guard.guarded.get((file, diagnostic.line))
+        if message == "division by zero" and doubt:
+            return (
+                f"device code depends on {doubt[0]}, which may come from {self._headers(doubt[1])}"
+                ". Host libraries are set aside, so give its value with flags=['-DNAME=...'], or "
+                "say with -UNAME that it has none"
+            )
+        return message
+
+    def _headers(self, library: Library | None = None) -> str:
         found = self._rewriting.headers_set_aside.items()
         return _listed(f"<{each.name}>" for each, its in found if library in (None, its))
 
-    def log(self, warnings: list[Diagnostic]) -> str:
+    def log(self, nvrtcs: str) -> str:
         """The warnings that are about the user's own code, and a note on all that is missing."""
-        lines = [
-            log.join(self.in_users_words(each) for each in warnings if not self._is_ours(each))
-        ]
+        warnings = [each for each in log.parse(nvrtcs) if not self._is_ours(each)]
+        lines = [log.preamble(nvrtcs), log.join(map(self.in_users_words, warnings))]
         by_file: dict[File, dict[str, list[str]]] = {}
         for file, each in self._aside:
             if each not in self._lessons.failures or each.kind is Kind.HOST_FUNCTION:
@@ -118,9 +117,8 @@ class Report:
     def _is_ours(self, warning: Diagnostic) -> bool:
         """Whether it may be setting host code aside that left something unused or undefined."""
         if not (place := self.place_of(warning)):
-            return (
-                STAND_INS in warning.file + warning.message
-            )  # libcu++ defines many of our macros again
+            # libcu++ defines many of our macros again.
+            return STAND_INS in warning.file + warning.message
         if self._fates is None:
             return False
         around = list(place[0].declarations_at(place[1]))
@@ -141,20 +139,20 @@ class Report:
         if is_missing and (headers := self._headers()):
             notes.append(f"The headers of host libraries were set aside: {headers}.")
         if not hint and (self._fates is not None or any('"std" has' in e.message for e in shown)):
-            notes.append(USE_NVCC)
+            notes.append(_USE_NVCC)
         return diagnostics.error(log.join([*causes, *shown]), whole_log, "\n".join([*notes, hint]))
 
     def error_for_call(self, name: str) -> CompileError:
         """For a function that device code calls, though only its declaration is left."""
         causes, notes = self._explain({name})
         message = f"device code calls {name}, which was set aside"
-        lines = [*map(str, causes), self._first_use(name, message), *notes, USE_NVCC]
+        lines = [*map(str, causes), self._first_use(name, message), *notes, _USE_NVCC]
         return CompileError("\n".join(lines))
 
     def error_for_no_device_code(self) -> CompileError:
         return CompileError(
             f"{self._files.main.name} has no device code: a kernel is marked __global__, and can "
-            f"use the toolkit's headers, such as <cuda/std/cstdint>\n{self.log([])}"
+            f"use the toolkit's headers, such as <cuda/std/cstdint>\n{self.log('')}"
         )
 
     def _first_use(self, name: str, message: str) -> str:
@@ -201,7 +199,7 @@ def _hint_for_missing_header(errors: list[Diagnostic]) -> str:
     folders = ", ".join(libraries.header_folders()) or "missing: install cudawrap's extra `cu13`"
     return (
         "Add its folder with flags=['-I/path']. The toolkit's headers, such as "
-        f"<cuda/std/cstdint>, are {folders}. {USE_NVCC}"
+        f"<cuda/std/cstdint>, are {folders}. {_USE_NVCC}"
     )
 
 
