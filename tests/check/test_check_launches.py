@@ -1,5 +1,6 @@
 """The launch of a checked kernel: its arguments, threads, graphs and Ctrl-C."""
 
+import asyncio
 import ctypes
 import gc
 import pickle
@@ -154,10 +155,15 @@ def test_a_checked_kernel_can_be_timed(put):
     assert not array.any()
 
 
+async def wait_for(work):
+    await work
+
+
 WAITS = {
     "device": lambda array: cw.synchronize(),
     "stream": lambda array: cw.current_stream().synchronize(),
     "event": lambda array: cw.current_stream().record().synchronize(),
+    "await": lambda array: asyncio.run(wait_for(cw.current_stream())),
     "small download": lambda array: array[:4].get(),
     "download": lambda array: array.get(),
     "asynchronous download": lambda array: array.get_async().result(),

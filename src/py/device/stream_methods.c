@@ -80,7 +80,7 @@ static PyObject *notify(cw_py_stream *self, PyObject *function) {
 
 static PyObject *outcome(cw_py_stream *self, PyObject *Py_UNUSED(ignored)) {
     return cw_py_none_unless(cw_py_check(cw_stream_report_failure(self->stream)) ||
-                             cw_py_stream_raise_failures(self));
+                             cw_py_stream_raise_failures(self) || cw_py_after_wait(self->stream));
 }
 
 static PyObject *get_handle(cw_py_stream *self, void *Py_UNUSED(closure)) {
