@@ -30,7 +30,7 @@ def cases():
     module = cw.compile(SOURCE)
     for cycles in 0, 10_000, 200_000, 20_000_000:
         yield f"spin, {cycles:,} cycles", module["spin"][1, 32], (cycles,)
-    for n in 1 << 10, 1 << 20, 3 << 20, 4 << 20, 5 << 20, 6 << 20, 8 << 20, 16 << 20, 256 << 20:
+    for n in 1 << 10, *(mebi << 20 for mebi in (1, 3, 4, 5, 6, 8, 16, 256)):
         arrays = cw.ones(n, "f4"), cw.ones(n, "f4")
         yield f"saxpy, {n:,}", module["saxpy"].forall(n, block=256), (2.0, *arrays, n)
     for n in 64, 256, 1024, 2816:

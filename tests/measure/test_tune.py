@@ -233,6 +233,15 @@ def test_a_real_ctrl_c(run_script):
     """)
 
 
+def test_a_checked_variants_bad_index_is_recorded(gpu):
+    source = "__global__ void bump(int *data) { data[blockIdx.x * blockDim.x + threadIdx.x]++; }"
+    bump, data = cw.compile(source, check=True)["bump"], cw.zeros(1000, "i4")
+    result = cw.tune(lambda block: bump.forall(1000, block=block), {"block": [64, 100]}, [data])
+    assert result.trials[0].error.startswith("KernelIndexError: ")
+    assert result.params == {"block": 100}
+    assert not data.get().any()
+
+
 def test_a_fault_ends_the_tuning_and_names_the_variant(run_script):
     result = run_script("""
         import cudawrap as cw
