@@ -84,6 +84,11 @@ def test_a_program_gives_its_kernels_and_says_what_is_missing(program):
     assert module["fill<long, 2>"].parameters[0].type == "long*"
 
 
+def test_the_log_names_templates_where_no_kernel_is_listed():
+    template = "template <class T> __global__ void k(T) {}\nvoid run() { k<<<1, 1>>>(1); }"
+    assert "no instance of k is named" in build(STDIO + template).log
+
+
 def test_a_launch_counts_only_where_its_condition_holds(program):
     assert "fill<double, 8>" in build(program, flags=["-DWIDE"])
 

@@ -115,9 +115,9 @@ def _key(job: Job, stop: int, user_folders: Sequence[str]) -> _Key | None:
 
 
 def _is_worth_making(key: _Key) -> bool:
-    """Making one slows a compile by a fifth, but for a server's first, which is slow anyway.
+    """Making one slows a compile by a sixth, too much to pay for each of many modules.
 
-    So it waits for a second compile, except in a notebook, where a new cell is sure to be edited.
+    So all but the first wait for a second compile, unless they are new cells of a notebook.
     """
     with _lock:
         is_new = all(each.directives != key.directives for each in _seen)

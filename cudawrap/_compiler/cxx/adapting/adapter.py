@@ -83,7 +83,9 @@ class Adapter:
         if not outcome.failure:
             self.log, self.host_functions = report.log(outcome.log), report.host_functions()
             if self._selection and "-dlto" not in job.flags:
-                self._check(libraries.decode(outcome.output), self._selection, report, job)
+                functions = ptx.functions(libraries.decode(outcome.output))
+                self._check(functions, self._selection, report, job)
+                self.log += _note_on_templates(functions, self._selection)
         return outcome
 
     def _attempt(
@@ -121,9 +123,11 @@ class Adapter:
         names -= {name for each in lessons.failures if each.scope == "std" for name in each.names}
         return set(filter(standard.header_of, names - lessons.not_in_libcuxx))
 
-    def _check(self, text: str, selection: Selection, report: Report, job: Job) -> None:
+    def _check(
+        self, functions: list[ptx.Function], selection: Selection, report: Report, job: Job
+    ) -> None:
         """A function that lost its body is left undefined in the PTX, if it is called."""
-        kept, functions = selection.fates, ptx.functions(text)
+        kept = selection.fates
         bodiless = {each.head.name for each in kept if kept[each] is Fate.DECLARED}
         elsewhere = {
             each.head.name for each in kept if each.kind is Kind.DEVICE and not each.head.body
@@ -136,6 +140,17 @@ class Adapter:
         has_device_code = any(each.kind in (Kind.DEVICE, Kind.BOTH, Kind.MACRO) for each in kept)
         if self._alone and not (has_device_code or functions):
             raise report.error_for_no_device_code()
+
+
+def _note_on_templates(functions: list[ptx.Function], selection: Selection) -> str:
+    """A file whose kernels only the host's templates launch would seem to have none."""
+    if not selection.templates or any(each.is_kernel for each in functions):
+        return ""
+    names = sorted(selection.templates)
+    return (
+        f"\nnote: no instance of {', '.join(names)} is named with constant arguments; "
+        f"ask for one, as in m['{names[0]}<...>']"
+    )
 
 
 def _bare_name(demangled: str) -> str:

@@ -61,7 +61,7 @@ class Selection:
         types = [each for each in everything if each.kind in (Kind.TYPE, Kind.CONSTANT)]
         self._device_names = _names(device)
         self._kernel_names = _names(kernels)
-        self._templates = _names(each for each in kernels if each.is_template)
+        self.templates = _names(each for each in kernels if each.is_template)
         self._type_names = _names(each for each in types if not each.is_specialization)
         self._failed_names = _names(each for each in types if each in self._lessons.failures)
         members = [member for each in types for member in each.members if member.head.body is None]
@@ -92,7 +92,7 @@ class Selection:
             self._consider(declaration, in_class=False)
             for host in (declaration, *declaration.members):
                 if host.kind is Kind.HOST_FUNCTION:
-                    found += launches(host, self._templates)
+                    found += launches(host, self.templates)
         self.launches[file] = [each for each in found if each not in self._lessons.failed_launches]
         for launch in self.launches[file]:
             self._reach(launch.words)
