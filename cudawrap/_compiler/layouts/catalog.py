@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from cudawrap._compiler.base.options import Arch
 from cudawrap._compiler.base.sources import Source
@@ -13,7 +14,7 @@ from cudawrap._compiler.layouts import builtin, debug_info
 from cudawrap._compiler.layouts.debug_info import DebugInfo
 from cudawrap._compiler.layouts.from_cxx import Reader
 from cudawrap._compiler.layouts.from_ir import IrTypes
-from cudawrap._compiler.layouts.model import Opaque, Type, pointer_to
+from cudawrap._compiler.layouts.model import Opaque, Struct, Type, pointer_to
 from cudawrap._compiler.records import Build, Recipe
 from cudawrap._errors import CompileError, Error
 
@@ -154,6 +155,10 @@ class Catalog:
             for type_ in self._candidates(symbol, declared, index):
                 if type_.size == declared.size:
                     return type_
+                # As a parameter, a packed struct may be padded as its fields would ask.
+                padded = [type_.size + -type_.size % unit for unit in (2, 4, 8, 16, 32)]
+                if isinstance(type_, Struct) and declared.size in padded:
+                    return replace(type_, size=declared.size)
                 why = f"it takes {declared.size} bytes, but its type has {type_.size}"
                 why = type_.why if isinstance(type_, Opaque) else why
         except Error as error:

@@ -16,7 +16,7 @@ static Py_ssize_t count_parts(const cw_parameter *parameter) {
 // thread may take an array out of the caller's container before the launch is queued.
 static int pack_parts(const cw_place *place, PyObject *values) {
     cw_arguments *arguments = place->arguments;
-    if (cw_arguments_keep(arguments, values))
+    if (!values || cw_arguments_keep(arguments, values))
         return -1;
     cw_parameter *parts = place->parameter->detail->parts;
     bool has_fields = !is_array(place->parameter);
