@@ -55,7 +55,7 @@ FAKE_FUNCTION(cuCtxCreate, 3020, NEEDS_HEALTH,
     if (depth == FAKE_LENGTH(stack))
         return fake_violation_report(CUDA_ERROR_OUT_OF_MEMORY, "contexts are never popped");
     if (fake_device_free_bytes(device) < 4 * (size_t)fake.object_bytes)
-        return CUDA_ERROR_OUT_OF_MEMORY;
+        return fake_device_free_bytes(device) ? CUDA_ERROR_UNKNOWN : CUDA_ERROR_OUT_OF_MEMORY;
     stack[depth++] = create_context(device, false);
     *handle = handle_of(fake_context_current());
     return CUDA_SUCCESS;

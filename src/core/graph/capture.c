@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/graph/edit.h"
+#include "core/order/room.h"
 
 static int list_tail(cw_graph *graph, const cw_stream *stream, cw_vector *nodes) {
     cw_capture_progress now;

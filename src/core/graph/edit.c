@@ -4,6 +4,7 @@
 
 #include "core/graph/edges.h"
 #include "core/graph/infer.h"
+#include "core/order/room.h"
 
 // Undoes the making of a node. During a capture the driver allows no removal.
 static void withdraw(cw_graph *graph, CUgraphNode handle) {
@@ -21,7 +22,7 @@ static int add_with_room(const cw_graph *graph, const cw_node_draft *draft, cons
     int status = 0;
     do
         status = draft->params->kind->add(draft, &place, node);
-    while (status && !*node && cw_context_make_room(graph->context, &room));
+    while (status && !*node && cw_room_make(graph->context, &room));
     return status;
 }
 

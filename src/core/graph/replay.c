@@ -8,6 +8,7 @@
 #include "core/order/access_merge.h"
 #include "core/order/operation.h"
 #include "core/order/pending_transfer.h"
+#include "core/order/room.h"
 
 static int switch_node(const cw_executable *executable, const cw_node *node, bool enabled) {
     CUgraphNode handle = NULL;
@@ -121,7 +122,7 @@ int cw_replay_launch(cw_graph *graph, cw_stream *stream) {
         int refused = queue(executable, stream);
         if (cw_op_end(&op, refused) == 0)
             break;
-        if (!refused || !cw_context_make_room(graph->context, &room))
+        if (!refused || !cw_room_make(graph->context, &room))
             return -1;
     }
     cw_point_release(executable->latest);

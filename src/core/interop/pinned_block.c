@@ -9,6 +9,7 @@
 #include "core/interop/pointer.h"
 #include "core/order/access_wait.h"
 #include "core/order/pending_transfer.h"
+#include "core/order/room.h"
 
 struct cw_pinned_block {
     cw_span addresses;

@@ -5,6 +5,7 @@
 #include "core/order/access_merge.h"
 #include "core/order/operation.h"
 #include "core/order/printing.h"
+#include "core/order/room.h"
 
 // Past this many, as from a list of arrays, comparing each with each would show.
 #define MANY_OPERANDS 64
@@ -81,11 +82,12 @@ static int attempt(const cw_launch *launch, cw_stream *stream, size_t count, boo
     return op.point ? wait_and_blame(launch, stream, op.point) : 0;
 }
 
-CW_COLD static int retry_with_room(const cw_launch *launch, cw_stream *stream, size_t count, bool is_grouped) {
+CW_COLD static int retry_with_room(const cw_launch *launch, cw_stream *stream, size_t count,
+                                   bool is_grouped) {
     cw_room room = CW_ANY_ROOM;
     room.least = cw_diagnose_local_memory(launch);
     int state = 1;
-    while (state == 1 && cw_context_make_room(stream->context, &room))
+    while (state == 1 && cw_room_make(stream->context, &room))
         state = attempt(launch, stream, count, is_grouped);
     return state ? -1 : 0;
 }

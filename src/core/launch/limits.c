@@ -2,6 +2,7 @@
 
 #include "core/order/context.h"
 #include "core/order/context_sync.h"
+#include "core/order/room.h"
 
 static int explain(int status) {
     if (status && cw_error_last()->code == CUDA_ERROR_UNSUPPORTED_LIMIT)

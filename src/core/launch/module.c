@@ -4,6 +4,7 @@
 
 #include "core/order/deferred_release.h"
 #include "core/order/printing.h"
+#include "core/order/room.h"
 
 #define PRINTF_SYMBOL "vprintf"
 

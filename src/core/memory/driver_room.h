@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/order/context.h"
+#include "core/order/room.h"
 
 // Takes the cheapest step that is left, and gives 1, 0 if none is, or -1. Needs the context entered
 // and not locked.

@@ -1,6 +1,7 @@
 #include "core/memory/managed_memory.h"
 
 #include "core/memory/pool.h"
+#include "core/order/room.h"
 
 // The driver would grant more than is free, and the GPU can then hang.
 static int check_room(cw_context *context, size_t size) {

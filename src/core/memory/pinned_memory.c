@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/host/pinned.h"
+#include "core/order/room.h"
 
 static void destroy(cw_pinned_buffer *buffer) {
     cw_pinned_buffer_destroy(buffer);

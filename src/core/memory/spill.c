@@ -8,6 +8,7 @@
 #include "core/memory/pool_trim.h"
 #include "core/memory/quarantine.h"
 #include "core/order/pending_transfer.h"
+#include "core/order/room.h"
 
 // Other threads can queue frees for ever, so one request waits for them only so often.
 #define MAX_WAITS_FOR_FREES 8
@@ -202,7 +203,7 @@ int cw_spill_place(cw_allocation *allocation, bool may_wait_for_context) {
         status = place_new(allocation, may_wait_for_context);
     cw_room room = room_for(allocation->size);
     room.is_for_capture = !may_wait_for_context;
-    while (status && cw_context_borrow_room(context, &room))
+    while (status && cw_room_borrow(context, &room))
         status = place_new(allocation, may_wait_for_context);
     return status;
 }
@@ -282,7 +283,7 @@ int cw_spill_restore(cw_context *context, const cw_access *accesses, size_t coun
     cw_room room = room_for(0);
     for (size_t i = 0; status && i < count; i++)
         room.most += pooled_operand(accesses[i]) ? pooled_operand(accesses[i])->size : 0;
-    while (status && cw_context_borrow_room(context, &room))
+    while (status && cw_room_borrow(context, &room))
         status = restore(context, accesses, count);
     return status;
 }

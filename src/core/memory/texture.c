@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/order/deferred_release.h"
+#include "core/order/room.h"
 
 #define PITCHED_COPY "copy it with to_device(a, pitched=True)"
 

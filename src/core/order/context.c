@@ -5,8 +5,6 @@
 #include "core/base/cleanup.h"
 #include "core/base/runtime.h"
 
-#define ROOM_FOR_CONTEXT (2048 * CW_MIB)
-
 static cw_lock contexts_lock = CW_LOCK(CW_RANK_CONTEXT_LIST);
 static cw_link contexts = {&contexts, &contexts};
 static _Atomic(cw_context *) primaries[CW_MAX_DEVICES];
@@ -132,12 +130,7 @@ cw_context *cw_context_primary(int ordinal) {
 }
 
 cw_context *cw_context_create(int ordinal) {
-    cw_context *primary = cw_context_primary_if_started(ordinal), *made = NULL;
-    cw_room room = {.most = ROOM_FOR_CONTEXT};
-    do
-        made = get(ordinal, false);
-    while (!made && primary && cw_context_make_room(primary, &room));
-    return made;
+    return get(ordinal, false);
 }
 
 static int ordinal_of(CUcontext handle) {
@@ -177,8 +170,7 @@ void cw_context_release(cw_context *context) {
         cw_cleanup_defer(&context->teardown);
 }
 
-// The nth other context on its device, from 1, retained; or NULL.
-static cw_context *find_neighbour(const cw_context *context, int nth) {
+cw_context *cw_context_find_neighbour(const cw_context *context, int nth) {
     cw_context *found = NULL;
     cw_lock_take(&contexts_lock);
     for (cw_link *link = contexts.next; !found && link != &contexts; link = link->next) {
@@ -191,51 +183,11 @@ static cw_context *find_neighbour(const cw_context *context, int nth) {
     return found;
 }
 
-static int make_room_in(cw_context *context, cw_room *room) {
+int cw_context_free_memory(cw_context *context, struct cw_room *room) {
     cw_entry entry;
     if (cw_context_enter(context, &entry))
         return -1;
     int state = builder->make_room(context, room);
     cw_context_leave(&entry);
     return state;
-}
-
-// Each context has a pool of its own, and they all share the device.
-static int make_room_anywhere(cw_context *context, cw_room *room) {
-    for (;;) {
-        cw_context *donor = room->neighbours ? find_neighbour(context, room->neighbours)
-                                             : cw_context_retain(context);
-        if (!donor)
-            return 0;
-        int state = make_room_in(donor, room);
-        cw_context_release(donor);
-        if (state)
-            return state;
-        *room = (cw_room){room->least, room->most, room->is_for_capture,
-                          .neighbours = room->neighbours + 1};
-    }
-}
-
-bool cw_context_make_room(cw_context *context, cw_room *room) {
-    cw_error cause = *cw_error_last();
-    if (cause.kind != CW_ERROR_DEVICE_MEMORY || cause.is_final)
-        return false;
-    int state = make_room_anywhere(context, room);
-    if (state == 0) {
-        *cw_error_last() = cause;
-        cw_error_last()->is_final = true;
-        cw_error_append(" The driver needs memory of its own on device %d, and neither trimming "
-                        "nor spilling can make enough.",
-                        context->ordinal);
-    }
-    return state == 1;
-}
-
-bool cw_context_borrow_room(cw_context *context, cw_room *room) {
-    cw_error cause = *cw_error_last();
-    room->neighbours = CW_MAX(room->neighbours, 1);
-    int state = cause.kind == CW_ERROR_DEVICE_MEMORY ? make_room_anywhere(context, room) : 0;
-    if (state == 0)
-        *cw_error_last() = cause;
-    return state == 1;
 }

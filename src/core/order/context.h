@@ -38,26 +38,13 @@ struct cw_context {
     _Atomic(CUstream) print_stream; // NULL until a module that prints is loaded
 };
 
-// Device memory that the driver wants for itself: for a stream, an event, code or threads' stacks.
-typedef struct {
-    size_t least; // without this much the call is sure to fail
-    size_t most;  // with this much free, the device is not what is full
-    bool is_for_capture;
-    // What has been tried.
-    int neighbours; // other contexts on the device that have been turned to
-    int rounds;
-    size_t spilled;
-    bool has_waited, has_collected, is_exhausted;
-} cw_room;
-
-#define CW_LITTLE_ROOM ((cw_room){.most = 256 * CW_MIB})
-#define CW_ANY_ROOM ((cw_room){.most = SIZE_MAX})
+struct cw_room;
 
 typedef struct {
     int (*build)(cw_context *context);
     void (*destroy)(cw_context *context); // after a failed `build` too
-    int (*make_room)(cw_context *context,
-                     cw_room *room); // 1, 0 if there is no more to be had, or -1
+    // Gives 1, 0 if there is no more to be had, or -1.
+    int (*make_room)(cw_context *context, struct cw_room *room);
 } cw_context_builder;
 
 // Call before the first context is made.
@@ -93,19 +80,7 @@ int cw_context_switch(cw_context *context, cw_entry *entry);
 void cw_context_relax(cw_entry *entry);
 void cw_context_leave(const cw_entry *entry);
 
-// Follows a failure, and gives true if the call should be tried again: it lacked device memory, and
-// some has been trimmed or spilled. Needs the context not locked.
-CW_COLD bool cw_context_make_room(cw_context *context, cw_room *room);
-// The same for an array, whose own context has done all that it can: only the others are asked.
-CW_COLD bool cw_context_borrow_room(cw_context *context, cw_room *room);
-
-// Evaluates a call that gives 0 or -1, again and again while making room helps.
-#define CW_WITH_ROOM(context, room, call)                                                          \
-    __extension__({                                                                                \
-        cw_room room_so_far = room;                                                                \
-        int room_status;                                                                           \
-        do                                                                                         \
-            room_status = (call);                                                                  \
-        while (room_status && cw_context_make_room(context, &room_so_far));                        \
-        room_status;                                                                               \
-    })
+// The builder's `make_room`. Needs the context not locked.
+int cw_context_free_memory(cw_context *context, struct cw_room *room);
+// The nth other context on its device, from 1, retained; or NULL.
+cw_context *cw_context_find_neighbour(const cw_context *context, int nth);

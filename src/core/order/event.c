@@ -6,6 +6,7 @@
 #include "core/base/wait.h"
 #include "core/order/operation.h"
 #include "core/order/printing.h"
+#include "core/order/room.h"
 #include "core/order/stream.h"
 
 static void tear_down(cw_task *task) {

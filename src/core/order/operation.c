@@ -3,6 +3,7 @@
 #include "core/base/wait.h"
 #include "core/order/pending_transfer.h"
 #include "core/order/resource.h"
+#include "core/order/room.h"
 
 // An operand that is not resident, a freed one by preference; or NULL.
 static const cw_resource *find_absent(const cw_op *op) {
@@ -36,7 +37,7 @@ CW_APART static int wait_until_ready(cw_op *op) {
             return cw_resource_fail_freed();
         if (absent    ? absent->kind->restore(context, op->accesses, op->access_count)
             : blocked ? cw_pending_join(&footprint)
-                      : !cw_context_make_room(context, &room))
+                      : !cw_room_make(context, &room))
             return -1;
         cw_lock_take(&context->lock);
         if (absent)

@@ -1,5 +1,7 @@
 #include "core/order/printing.h"
 
+#include "core/order/room.h"
+
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>

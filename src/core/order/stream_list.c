@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/order/context.h"
+#include "core/order/room.h"
 #include "core/order/stream.h"
 #include "core/order/stream_point.h"
 

@@ -8,6 +8,7 @@
 #include "core/host/pinned.h"
 #include "core/order/printing.h"
 #include "core/order/resource.h"
+#include "core/order/room.h"
 
 // Up to here uploads go from pageable scratch memory.
 #define LARGEST_INLINE (16 * CW_KIB)

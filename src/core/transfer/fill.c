@@ -4,6 +4,7 @@
 
 #include "core/launch/builtin.h"
 #include "core/order/operation.h"
+#include "core/order/room.h"
 
 size_t cw_item_period(const unsigned char *item, size_t itemsize) {
     for (size_t period = 1; period <= 4; period *= 2)

@@ -3,6 +3,7 @@
 #include "core/launch/builtin.h"
 #include "core/memory/device_memory.h"
 #include "core/order/operation.h"
+#include "core/order/room.h"
 
 int cw_view_allocate_like(cw_view *view, int64_t strides[CW_MAX_DIMS], const cw_layout *like,
                           cw_stream *stream) {

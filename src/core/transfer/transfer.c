@@ -6,6 +6,7 @@
 #include "core/launch/builtin.h"
 #include "core/memory/pool.h"
 #include "core/order/printing.h"
+#include "core/order/room.h"
 #include "core/staging/small_transfer.h"
 #include "core/staging/staging.h"
 

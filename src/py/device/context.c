@@ -2,6 +2,7 @@
 
 #include "core/memory/pool_trim.h"
 #include "core/order/context.h"
+#include "core/order/room.h"
 #include "core/order/stream.h"
 #include "core/order/stream_list.h"
 #include "py/device/device.h"
@@ -40,7 +41,7 @@ static PyObject *context_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyOb
                                      &device))
         return NULL;
     int ordinal = cw_py_ordinal_of(device);
-    cw_context *context = ordinal < 0 ? NULL : CW_WITHOUT_GIL(cw_context_create(ordinal));
+    cw_context *context = ordinal < 0 ? NULL : CW_WITHOUT_GIL(cw_context_create_with_room(ordinal));
     if (!context)
         return cw_py_raise();
     cw_py_context *self = (cw_py_context *)cw_py_context_wrap(context);
