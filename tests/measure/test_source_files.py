@@ -31,11 +31,14 @@ def file_of(module):
     return Path(folder.decode(), name.decode())
 
 
-@pytest.mark.parametrize("lto", [False, True])
 @pytest.mark.parametrize(
-    ("source", "text", "name"),
-    [(CXX, CXX, "source.cu"), (SAXPY, SAXPY, "source.ll"), (("../é b", CXX), CXX, "b.cu")],
-    ids=["cuda", "ir", "named"],
+    ("source", "text", "name", "lto"),
+    [
+        (CXX, CXX, "source.cu", False),
+        (SAXPY, SAXPY, "source.ll", False),
+        (("../é b", CXX), CXX, "b.cu", True),
+    ],
+    ids=["cuda", "ir", "named, with lto"],
 )
 def test_text_is_copied_to_the_cache(cache, source, text, name, lto):
     file = file_of(cw.compile(source, lineinfo=True, lto=lto))

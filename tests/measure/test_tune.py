@@ -11,7 +11,7 @@ import pytest
 from support import ROOT
 
 import cudawrap as cw
-from cudawrap._measure import trials
+from cudawrap._measure import stored_trials, trials
 from cudawrap._measure.compare import Tolerance, difference
 from cudawrap._measure.sampler import Sampler
 from cudawrap._measure.saved_values import SavedValues
@@ -20,10 +20,10 @@ N = 1024
 
 
 @pytest.fixture(autouse=True)
-def _brief(monkeypatch, tmp_path):
+def _brief_and_uncached(monkeypatch, request):
     monkeypatch.setattr(trials, "WARM_UP_SECONDS", 0.001)
     monkeypatch.setattr(trials, "_MOST_RUNS", 10)
-    monkeypatch.setenv("CUDAWRAP_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(stored_trials, "_FORMAT", request.node.nodeid)
 
 
 @pytest.fixture
