@@ -1,5 +1,6 @@
 // Correct kernels that a checker might take for wrong. Each runs as 4 blocks of 128 threads, with
 // 512 bytes of dynamic shared memory and arrays of exactly n = 512 elements.
+#include <stdarg.h>
 #define KERNEL(name)                                                                               \
     extern "C" __global__ void name(const float *in, float *out, int *ints, int n)
 #define I ((int)(blockIdx.x * blockDim.x + threadIdx.x))
@@ -173,6 +174,20 @@ KERNEL(indirect_calls) {
     backward.last = n - 1;
     const Shape *shape = ints[I] % 2 ? (Shape *)&forward : &backward;
     out[I] = steps[I % 2](shape->at(in, I));
+}
+
+__device__ __noinline__ float picked(const float *p, int count, ...) {
+    va_list rest;
+    va_start(rest, count);
+    float sum = 0;
+    while (count--)
+        sum += p[va_arg(rest, int)];
+    va_end(rest);
+    return sum;
+}
+
+KERNEL(variadic) {
+    out[I] = picked(in, 2, I, n - 1);
 }
 
 struct Node {

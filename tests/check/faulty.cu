@@ -52,6 +52,17 @@ KERNEL swizzled(int *out, int i) {
     asm volatile("ld.shared.u32 %0, [%1];" : "=r"(out[1]) : "r"(address));
 }
 
+KERNEL copies_ahead(const int *data, int i, int bytes, int *out) {
+#if __CUDA_ARCH__ >= 800
+    __shared__ int staged;
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2; cp.async.wait_all;"
+                 :
+                 : "r"((unsigned)__cvta_generic_to_shared(&staged)), "l"(data + i), "r"(bytes)
+                 : "memory");
+    *out = staged;
+#endif
+}
+
 KERNEL ping_pong(int *from, int *to, int steps, int n) {
     for (int step = 0; step < steps; step++) {
         for (int i = 0; i < n; i++)

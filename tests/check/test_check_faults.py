@@ -114,6 +114,17 @@ def test_shared_memory(k):
     assert "outside the shared memory" in headline(failure(k["swizzled"][1, 32], ints(0, 0), 9999))
 
 
+def test_an_asynchronous_copy_counts_only_if_it_reads(k):
+    if cw.current_device().compute_capability < (8, 0):
+        pytest.skip("needs cp.async")
+    launch, out = k["copies_ahead"][1, 1], ints(9)
+    launch(ints(1, 2), 1, 4, out)
+    assert int(out[0]) == 2
+    launch(ints(1, 2), 2, 0, out)
+    assert int(out[0]) == 0
+    assert failure(launch, ints(1, 2), 2, 4, out).index == 2
+
+
 def test_swapped_pointers_keep_their_own_bounds(k):
     short, long = ints(0, 0), ints(0, 0, 0)
     k["ping_pong"][1, 1](short, long, 1, 3)

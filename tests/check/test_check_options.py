@@ -138,3 +138,23 @@ def test_an_ordinary_fault_recommends_checks(run_script):
     message = run_script(script, check=False).stderr
     assert "CUDA is lost" in message
     assert "check=True" in message
+
+
+@pytest.mark.parametrize(
+    ("qualifier", "flags"),
+    [("__forceinline__", []), ("__noinline__", []), ("__noinline__", ["-maxrregcount=200"])],
+)
+def test_checks_do_not_take_the_registers_of_the_largest_block(qualifier, flags):
+    source = f"""
+        __device__ {qualifier} void mix(float **rows, int n) {{
+            float *p[10];
+            for (int j = 0; j < 10; j++) p[j] = rows[j];
+            #pragma unroll 1
+            for (int i = 0; i < n; i++)
+                for (int j = 0; j < 10; j++) p[j][i] += 1;
+        }}
+        __global__ void k(float **rows, int n) {{ mix(rows, n); }}"""
+    plain, checked = (cw.compile(source, check=each, flags=flags) for each in (False, True))
+    assert ".maxnreg" in checked.ptx
+    largest = [module["k"].attributes.max_threads_per_block for module in (plain, checked)]
+    assert largest[0] == largest[1]

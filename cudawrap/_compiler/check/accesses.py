@@ -25,6 +25,7 @@ class Access(NamedTuple):
     width: int  # the bytes that must be in range
     alignment: int
     is_remote: bool  # it may be in the shared memory of another block of the cluster
+    actual_width: str = ""  # a register, if the access is tested only when that equals `width`
 
 
 class Call(NamedTuple):
@@ -80,16 +81,19 @@ def accesses_of(statement: Statement, used: Container[Register]) -> list[Access]
 
 
 def _copy_accesses(statement: Statement) -> list[Access]:
-    """Of `cp.async`, whose source counts only if it is known how much of it is read."""
+    """Of `cp.async`, whose fourth operand may say how much of the source is read."""
     target, source = address_of(statement, 0), address_of(statement, 1)
-    sizes = [integer(operand) for operand in statement.operands[2:4]]
-    size = sizes[0] if sizes else None
-    if not (target and source and size and {"ca", "cg"} & {*statement.modifiers}):
+    size, read = ("".join(statement.operands[index : index + 1]) for index in (2, 3))
+    width = integer(size)
+    if not (target and source and width and {"ca", "cg"} & {*statement.modifiers}):
         return []
-    write = Access("write", "shared", *target, size, size, False)
-    if not sizes[-1]:
-        return [write]
-    return [Access("read", "global", *source, sizes[-1], size, False), write]
+    write = Access("write", "shared", *target, width, width, False)
+    register = statement.scope.find(read)
+    if isinstance(register, Register) and register.bits == 32:
+        return [Access("read", "global", *source, width, width, False, read), write]
+    if read_width := integer(read or size):
+        return [Access("read", "global", *source, read_width, width, False), write]
+    return [write]
 
 
 def call_of(statement: Statement) -> Call | None:

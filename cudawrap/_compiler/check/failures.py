@@ -37,12 +37,18 @@ class Failures:
         """Writes the instruction, to be run only if its accesses are good."""
         code, runs = self._code, statement.predicate
         for access in accesses:
-            test = self._tests.write(access, access.base.name, also=runs)
+            applies = runs
+            if access.actual_width:
+                applies = code.compare("eq", "u32", access.actual_width, access.width, runs)
+            test = self._tests.write(access, access.base.name, also=applies)
             failed = negated(test.passed)
-            if runs:
-                failed = code.value(1, "and.pred", failed, runs)
+            if applies:
+                failed = code.value(1, "and.pred", failed, applies)
             self._remember(statement, access, test, failed)
-            runs = test.passed
+            if applies == runs:
+                runs = test.passed
+            else:
+                runs = code.value(1, "and.pred", negated(failed), runs) if runs else negated(failed)
         results = self._results(statement)
         # Zeros that come first keep the registers from being live all the way from the entry.
         is_free = not statement.predicate and set(results).isdisjoint(statement.reads)

@@ -116,9 +116,10 @@ class FunctionRewriter:
                 message = string_in(text) if isinstance(text, Variable) else ""
                 self._failures.stop(statement, Site("assert", message=message))
             return
-        arguments = [*call.arguments, self._keeper.state]
+        arguments = [self._keeper.state]
         for slot in callee.passed if callee else ():
             arguments += map(str, self._keeper.of(flow.argument(statement, slot)))
+        arguments += call.arguments
         results = [f"({', '.join(call.results)})"] if call.results else []
         prototype = statement.operands[-1:] if call.is_indirect else []
         instruction = statement.condition + statement.instruction

@@ -16,6 +16,8 @@ from cudawrap._compiler.check.range_tests import RangeTests
 from cudawrap._compiler.check.syntax import DIRECTIVE, LABEL, Function, Register, Statement
 
 _FEWEST_ACCESSES = 3  # for a straight run to be worth its copy
+# Addresses that are computed ahead take registers, and the assembler much time.
+_MOST_BASES, _MOST_BASES_IN_LOOP = 8, 32
 _MOST_TURNS = 1 << 16  # a lifted loop does not poll, so it must end soon
 # The threads of a warp may take different copies, so none of these involves other threads.
 _COPYABLE = frozenset(
@@ -41,6 +43,7 @@ class Region:
     run: Run
     statements: list[Statement] = field(default_factory=list)
     accesses: list[tuple[Access, Expression | None]] = field(default_factory=list)
+    bases: set[Expression] = field(default_factory=set)
     loop: Loop | None = None
 
 
@@ -56,15 +59,23 @@ class Lifter:
         for end in range(len(statements) + 1):
             if end < len(statements) and self._is_copyable(statements[end]):
                 continue
-            pieces = self._split(statements[start:end])
             before, after = statements[max(start - 1, 0) : start], statements[end : end + 2]
-            if len(pieces) == 1 and before and len(pieces[0].statements) == end - start:
-                pieces[0].loop = _as_loop(pieces[0], before[0], after)
-            for piece in pieces:
-                is_worthwhile = piece.loop or len(piece.accesses) >= _FEWEST_ACCESSES
-                if is_worthwhile and self._is_separable(piece.statements):
-                    yield piece
+            pieces = self._loop_or_pieces(before, statements[start:end], after)
+            yield from (piece for piece in pieces if self._is_separable(piece.statements))
             start = end + 1
+
+    def _loop_or_pieces(
+        self, before: list[Statement], run: list[Statement], after: list[Statement]
+    ) -> list[Region]:
+        if before and before[0].opcode == LABEL and after and after[0].predicate:
+            for whole in self._split(run, _MOST_BASES_IN_LOOP)[:1]:
+                if whole.statements == run and (loop := _as_loop(whole, before[0], after)):
+                    whole.loop = loop
+                    return [whole]
+        if sum(statement in self._accesses for statement in run) < _FEWEST_ACCESSES:
+            return []
+        pieces = self._split(run, _MOST_BASES)
+        return [piece for piece in pieces if len(piece.accesses) >= _FEWEST_ACCESSES]
 
     def _is_copyable(self, statement: Statement) -> bool:
         if statement.opcode == DIRECTIVE:
@@ -78,21 +89,22 @@ class Lifter:
             and not (statement.opcode == "st" and statement.modifiers[:1] == ["param"])
         )
 
-    def _split(self, statements: list[Statement]) -> list[Region]:
-        """A new region begins at each access whose address comes from memory."""
+    def _split(self, statements: list[Statement], most_bases: int) -> list[Region]:
+        """A new region begins at an address that comes from memory, or is one too many."""
         pieces: list[Region] = []
         for statement in statements:
             accesses = self._accesses.get(statement, [])
             bases = [access.base for access in accesses if isinstance(access.base, Register)]
             if not pieces and statement.scope.depth:
                 continue
-            if not (pieces and all(pieces[-1].run.current(base).is_computable for base in bases)):
+            if not (pieces and _can_take(pieces[-1], bases, most_bases)):
                 pieces.append(Region(Run(self._function.is_kernel)))
             piece = pieces[-1]
             piece.accesses += [
                 (each, piece.run.current(each.base) if isinstance(each.base, Register) else None)
                 for each in accesses
             ]
+            piece.bases.update(map(piece.run.current, bases))
             piece.run.add(statement)
             piece.statements.append(statement)
         for piece in pieces:  # the text of a region must have whole pairs of braces
@@ -136,6 +148,12 @@ class Lifter:
             yield first._replace(width=width, action=action), base
 
 
+def _can_take(region: Region, bases: list[Register], most_bases: int) -> bool:
+    own = [region.run.current(base) for base in bases]
+    is_full = len(region.bases | {*own}) > most_bases
+    return not is_full and all(each.is_computable for each in own)
+
+
 def _fusable_pairs(function: Function) -> dict[Statement, list[Statement]]:
     """Products and sums with no rounding mode, each with those that it may be fused with."""
 
@@ -161,7 +179,7 @@ def _fusable_pairs(function: Function) -> dict[Statement, list[Statement]]:
 
 def _as_loop(region: Region, label: Statement, after: list[Statement]) -> Loop | None:
     """A region between a label and the branch to it, if it counts up or down to a bound."""
-    if label.opcode != LABEL or label.scope.depth or not (after and after[0].predicate):
+    if label.scope.depth:
         return None
     closing = after[: 1 if after[0].operands == label.operands else 2]
     if closing[-1].operands != label.operands or any(

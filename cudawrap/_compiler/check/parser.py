@@ -140,13 +140,14 @@ class _Parser:
         results = _declare_list(found["results"], scope)
         parameters = _declare_list(found["parameters"], scope)
         listed = found["parameters"] is not None
+        span = found.span("parameters") if listed else (found.end("name"),) * 2
         function = Function(
             found["name"],
             found["linkage"] or "",
             found["kind"] == "entry",
             results,
             parameters,
-            ParameterList(found.end("parameters" if listed else "name"), not parameters, listed),
+            ParameterList(*span, not parameters, listed),
             found["directives"],
         )
         end = self._body(function, scope, found.end()) if found["opening"] == "{" else found.end()
@@ -184,8 +185,12 @@ class _Parser:
             found := re.match(r"\.\w+\s*+(?:\([^()]*+\)\s*+)?_(?:\s*+\(([^()]*+)\))?", text)
         ):
             listed = found[1] is not None
-            end = statement.start + found.end(int(listed))
-            function.prototypes.append(ParameterList(end, not (found[1] or "").strip(), listed))
+            start, end = (
+                statement.start + at for at in (found.span(1) if listed else (found.end(),) * 2)
+            )
+            function.prototypes.append(
+                ParameterList(start, end, not (found[1] or "").strip(), listed)
+            )
         elif text.startswith(".calltargets"):
             self.unit.mentioned.update(NAME.findall(text))
         _declare(text, statement.scope)

@@ -65,7 +65,7 @@ class Rewriter:
 
     def _edit_function(self, unit: Unit, function: Function) -> Iterator[Edit]:
         if body := self._program.bodies.get(function):
-            yield from (_append(each, [".param .b64 _"]) for each in function.prototypes)
+            yield from (_add(each, [".param .b64 _"], first=True) for each in function.prototypes)
             rewriter = FunctionRewriter(self._program, body, self._catalog, self._reserved_shared)
             yield from rewriter.edits()
             self._limits[function.name] = rewriter.limits
@@ -79,16 +79,18 @@ class Rewriter:
                 added = [kernel_parameter(len(symbol.passed), len(limits))]
             else:
                 added = function_parameters(len(symbol.passed))
-            yield _append(function.parameter_list, added)
+            yield _add(function.parameter_list, added, first=not function.is_kernel)
 
 
 def _plain(records: Iterable[tuple[object, ...]]) -> list[tuple[object, ...]]:
     return list(map(tuple, records))
 
 
-def _append(parameters: ParameterList, added: list[str]) -> Edit:
-    text = ", " * (not parameters.is_empty) + ", ".join(added)
-    return Edit(parameters.end, parameters.end, text if parameters.has_parentheses else f"({text})")
+def _add(parameters: ParameterList, added: list[str], *, first: bool) -> Edit:
+    """A kernel's own must keep their places, and a function's last may be variadic."""
+    text, comma = ", ".join(added), ", " * (not parameters.is_empty)
+    at, text = (parameters.start, text + comma) if first else (parameters.end, comma + text)
+    return Edit(at, at, text if parameters.has_parentheses else f"({text})")
 
 
 def _apply(text: str, edits: list[Edit]) -> str:

@@ -98,8 +98,9 @@ class Statement:
 
 
 class ParameterList(NamedTuple):
-    """Where a parameter can be appended."""
+    """Where parameters can be added."""
 
+    start: int
     end: int
     is_empty: bool
     has_parentheses: bool

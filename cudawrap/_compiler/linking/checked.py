@@ -35,6 +35,7 @@ class CheckedLinker:
         self._arch, self._deadline = arch, deadline
         self._files = {source_files.own_path(each, recipe.folder): each for each in recipe.sources}
         self._unchecked: Linked | None = None
+        self._logs: dict[Linked, list[str]] = {}
         self.logs: list[str] = []
         self.checks: tuple[object, ...] = ()
 
@@ -47,7 +48,7 @@ class CheckedLinker:
             if self._recipe.options.check != IF_POSSIBLE:
                 hint = "The module compiles with check=False."
                 raise diagnostics.error(summary, error.log, hint) from None
-        self.logs.append(f"note: {summary}")
+        self.logs = [*self._logs[unchecked], f"note: {summary}"]
         return unchecked
 
     def _link_checked(self, units: list[Source]) -> Linked:
@@ -61,6 +62,8 @@ class CheckedLinker:
         linked = self._link_rewritten(rewriter, rewritten, {})
         if limits := self._register_limits(rewriter, linked, units):
             linked = self._link_rewritten(rewriter, rewritten, limits)
+        notes = self._logs[self._unchecked] if self._unchecked else []
+        self.logs = [each for each in notes if each.startswith("note:")] + self._logs[linked]
         self.checks = tuple(self._with_plain_names(rewriter.checks()))
         return linked
 
@@ -99,7 +102,7 @@ class CheckedLinker:
     def _run(self, units: list[Source], options: Options) -> Linked:
         linker = self._linker_for(self._recipe._replace(options=options))
         linked = linker.link(units)
-        self.logs += linker.logs
+        self._logs[linked] = linker.logs
         return linked
 
     def _with_plain_names(self, checks: Checks) -> Checks:
