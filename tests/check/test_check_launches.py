@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import gc
+import itertools
 import pickle
 import signal
 import threading
@@ -153,6 +154,21 @@ def test_a_checked_kernel_can_be_timed(put):
     with pytest.raises(cw.KernelIndexError):
         put.benchmark(array, 4, 7)
     assert not array.any()
+
+
+def test_a_driver_call_that_fails_leaves_nothing_held(put, fake):
+    put(ints(), 0, 0)
+    for nth in itertools.count(1):
+        array = ints()
+        fake.fail_call(nth)
+        with pytest.raises((cw.DriverError, cw.KernelIndexError)):
+            put(array, 4, 7)
+        has_failed = fake.stop_failing()
+        put(array, 3, 7)
+        array.free()
+        if not has_failed:
+            break
+    assert nth > 5
 
 
 async def wait_for(work):
