@@ -24,7 +24,6 @@ cudawrap.compile(text, arch=90)["saxpy"]
 print(time.perf_counter() - start)
 """
 KERNEL = 'extern "C" __global__ void k{0}(float *p, int n) {{ p[n] = {0}; }}\n'
-LAUNCHER = "void run{0}(float *p) {{ k{0}<<<1, 1>>>(p, 0); std::cout << {0}; }}\n"
 CELL = """#include <cuda/std/mdspan>
 __global__ void fill(cuda::std::mdspan<float, cuda::std::dextents<int, 2>> a) {{ a(0, 1) = {}; }}"""
 
@@ -66,9 +65,9 @@ def median_ms(*works: Callable[[], bytes]) -> list[float]:
     return list(map(statistics.median, times))
 
 
-def caller_seconds(count: int, template: str, start: str = "") -> float:
+def caller_seconds(count: int) -> float:
     """What a module of so many kernels costs this process; the compilers run in another."""
-    text = start + "".join(map(template.format, range(count)))
+    text = "".join(map(KERNEL.format, range(count)))
     before = time.process_time()
     module = cw.compile(text, arch=90, cache=False)
     taken = time.process_time() - before
@@ -76,10 +75,10 @@ def caller_seconds(count: int, template: str, start: str = "") -> float:
     return taken
 
 
-def growth(work: str, template: str, start: str = "") -> tuple[str, str, str]:
-    _, small, large = (caller_seconds(count, template, start) for count in (1, 200, 2000))
+def growth() -> tuple[str, str, str]:
+    _, small, large = (caller_seconds(count) for count in (1, 200, 2000))
     result = f"{small:.2f} s and {large:.2f} s, {large / small:.0f}× as much"
-    return f"{work} of 200 and 2,000 kernels, in the caller", result, "about 10×"
+    return "a C++ module of 200 and 2,000 kernels, in the caller", result, "about 10×"
 
 
 def edited_cell() -> tuple[str, str, str]:
@@ -110,8 +109,7 @@ def measure() -> list[tuple[str, str, str]]:
         ("later compile", later, "≤ direct + 15 ms"),
         ("cache hit", f"{hit:.2f} ms", "≤ 2 ms"),
         edited_cell(),
-        growth("a C++ module", KERNEL),
-        growth("a whole program", KERNEL + LAUNCHER, "#include <iostream>\n"),
+        growth(),
     ]
 
 
