@@ -76,7 +76,7 @@ class ParallelBuild(build_ext):
             with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
                 return list(pool.map(lambda source: compile_one(source, options), sources))
 
-        vars(self.compiler)["compile"] = compile_all
+        self.compiler.compile = compile_all
         super().build_extensions()
 
 

@@ -34,8 +34,7 @@ def _find_nvdisasm() -> str:
     )
 
 
-@functools.lru_cache(maxsize=4)
-def _functions(nvdisasm: str, cubin: bytes) -> dict[str, str]:
+def _disassemble(nvdisasm: str, cubin: bytes) -> dict[str, str]:
     """Each function's code, by its symbol."""
     with tempfile.NamedTemporaryFile(prefix="cudawrap-", suffix=".cubin") as file:
         file.write(cubin)
@@ -52,6 +51,9 @@ def _functions(nvdisasm: str, cubin: bytes) -> dict[str, str]:
         name.removeprefix(".text."): _PADDING.sub("", _DIRECTIVE.sub("", code))
         for name, code in zip(parts[1::2], parts[2::2], strict=True)
     }
+
+
+_functions = functools.lru_cache(maxsize=4)(_disassemble)
 
 
 def kernel_sass(image: Image, symbol: str) -> Listing:

@@ -1,8 +1,7 @@
 // Correct kernels that a checker might take for wrong. Each runs as 4 blocks of 128 threads, with
 // 512 bytes of dynamic shared memory and arrays of exactly n = 512 elements.
 #include <stdarg.h>
-#define KERNEL(name)                                                                               \
-    extern "C" __global__ void name(const float *in, float *out, int *ints, int n)
+#define KERNEL(name) extern "C" __global__ void name(const float *in, float *out, int *ints, int n)
 #define I ((int)(blockIdx.x * blockDim.x + threadIdx.x))
 #define T ((int)threadIdx.x)
 
@@ -137,12 +136,20 @@ KERNEL(local_arrays) {
 struct View {
     const float *data;
     size_t skip;
-    __device__ __noinline__ const float &operator[](int i) const { return data[skip + i]; }
+    __device__ __noinline__ const float &operator[](int i) const {
+        return data[skip + i];
+    }
 };
 
-__device__ __noinline__ View shifted(View view, size_t by) { return {view.data + by, view.skip}; }
-__device__ __noinline__ float *either(float *a, float *b, int which) { return which ? a : b; }
-__device__ __noinline__ char *bytes_on(size_t bytes, char *p) { return p + bytes; }
+__device__ __noinline__ View shifted(View view, size_t by) {
+    return {view.data + by, view.skip};
+}
+__device__ __noinline__ float *either(float *a, float *b, int which) {
+    return which ? a : b;
+}
+__device__ __noinline__ char *bytes_on(size_t bytes, char *p) {
+    return p + bytes;
+}
 __device__ __noinline__ float sum_of(const float *p, int n) {
     return n == 1 ? *p : sum_of(p, n / 2) + sum_of(p + n / 2, n - n / 2);
 }
@@ -158,14 +165,22 @@ struct Shape {
     __device__ virtual float at(const float *p, int i) const = 0;
 };
 struct Forward : Shape {
-    __device__ float at(const float *p, int i) const override { return p[i]; }
+    __device__ float at(const float *p, int i) const override {
+        return p[i];
+    }
 };
 struct Backward : Shape {
     int last;
-    __device__ float at(const float *p, int i) const override { return p[last - i]; }
+    __device__ float at(const float *p, int i) const override {
+        return p[last - i];
+    }
 };
-__device__ float twice(float x) { return 2 * x; }
-__device__ float halved(float x) { return x / 2; }
+__device__ float twice(float x) {
+    return 2 * x;
+}
+__device__ float halved(float x) {
+    return x / 2;
+}
 __device__ float (*steps[2])(float) = {twice, halved};
 
 KERNEL(indirect_calls) {

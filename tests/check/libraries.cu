@@ -13,8 +13,7 @@
 #include <cuda_fp16.h>
 #include <mma.h>
 
-#define KERNEL(name)                                                                               \
-    extern "C" __global__ void name(const float *in, float *out, int *ints, int n)
+#define KERNEL(name) extern "C" __global__ void name(const float *in, float *out, int *ints, int n)
 #define I ((int)(blockIdx.x * blockDim.x + threadIdx.x))
 namespace cg = cooperative_groups;
 

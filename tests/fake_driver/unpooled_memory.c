@@ -45,7 +45,8 @@ FAKE_FUNCTION(cuMemAllocManaged, 6000, NEEDS_CONTEXT,
     return CUDA_SUCCESS;
 }
 
-FAKE_FUNCTION(cuMemAlloc, 3020, NEEDS_CONTEXT, (CUdeviceptr * address, size_t size), (address, size)) {
+FAKE_FUNCTION(cuMemAlloc, 3020, NEEDS_CONTEXT, (CUdeviceptr * address, size_t size),
+              (address, size)) {
     if (size == 0)
         return CUDA_ERROR_INVALID_VALUE;
     if (size > fake_device_free_bytes(fake_context_current()->device))
@@ -74,7 +75,8 @@ FAKE_FUNCTION(cuMemFree, 3020, NEEDS_CONTEXT, (CUdeviceptr address), (address)) 
     return CUDA_SUCCESS;
 }
 
-FAKE_FUNCTION(cuMemHostAlloc, 2020, NEEDS_CONTEXT, (void **host, size_t size, unsigned flags), (host, size, flags)) {
+FAKE_FUNCTION(cuMemHostAlloc, 2020, NEEDS_CONTEXT, (void **host, size_t size, unsigned flags),
+              (host, size, flags)) {
     if (size == 0 || (flags & ~(unsigned)(CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)))
         return CUDA_ERROR_INVALID_VALUE;
     *host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -87,7 +89,8 @@ FAKE_FUNCTION(cuMemHostAlloc, 2020, NEEDS_CONTEXT, (void **host, size_t size, un
 FAKE_FUNCTION(cuMemFreeHost, 2000, NEEDS_CONTEXT, (void *host), (host)) {
     fake_block *block = find_start((CUdeviceptr)host, KIND_REGISTRATION);
     if (!block || !block->is_mapped_by_driver)
-        return fake_violation_report(CUDA_ERROR_INVALID_VALUE, "%p is not from cuMemHostAlloc", host);
+        return fake_violation_report(CUDA_ERROR_INVALID_VALUE, "%p is not from cuMemHostAlloc",
+                                     host);
     destroy_block(block);
     return CUDA_SUCCESS;
 }

@@ -89,14 +89,16 @@ def test_a_wait_for_a_kernel(kernels, stream, wait):
     stream.synchronize()
 
 
-@pytest.mark.parametrize("work", ["launch", "fill", "copy", "upload"])
+@pytest.mark.parametrize("work", ["launch", "fill", "copy", "upload", "larger upload"])
 def test_work_on_a_full_queue(kernels, stream, work):
     a, b, host = cw.zeros(8, np.int32), cw.zeros(8, np.int32), np.ones(8, np.int32)
+    larger = cw.zeros(4096, np.int32)
     queue = {
         "launch": lambda: kernels["add"][1, 8](a, 1, 8),
         "fill": lambda: a.fill(1),
         "copy": lambda: a.set(b),
         "upload": lambda: a.set(host),
+        "larger upload": lambda: larger.set(np.ones(larger.size, np.int32)),
     }[work]
     queued = 0
     with Gate(kernels, stream), stream:

@@ -113,7 +113,7 @@ int cw_replay_launch(cw_graph *graph, cw_stream *stream) {
                 .accesses = accesses ? accesses + executable->host_count : NULL,
                 .access_count = executable->accesses.count - executable->host_count,
                 .is_grouped = true,
-                .is_paced = true,
+                .queue_cost = CW_PACE_ORDINARY,
                 .unrecordable = "the launch of an instantiated graph",
                 .wants_point = true};
     for (cw_room room = CW_ANY_ROOM;;) {

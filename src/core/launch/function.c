@@ -23,6 +23,7 @@ static int compare_slots(cw_function *function, const char *symbol, const cw_slo
                            "signature",
                            i + 1, symbol, size, slots[i].size);
         lie_alike &= offset == slots[i].offset;
+        function->queue_cost = CW_PACE_LAUNCH(offset + size);
     }
     function->block_size = lie_alike ? slots[count - 1].offset + slots[count - 1].size : 0;
     return 0;
@@ -45,7 +46,9 @@ int cw_module_find_function(cw_module *module, const char *symbol, const cw_slot
     cw_entry entry;
     if (cw_context_enter(module->resource.context, &entry))
         return -1;
-    *function = (cw_function){.module = module, .has_unbounded_stack = has_unbounded_stack};
+    *function = (cw_function){.module = module,
+                              .has_unbounded_stack = has_unbounded_stack,
+                              .queue_cost = CW_PACE_ORDINARY};
     int status = cw_module_load_kernel(module->resource.context, module->handle, symbol,
                                        &function->handle) ||
                  compare_slots(function, symbol, slots, count) || read_cluster(function);

@@ -12,6 +12,7 @@ typedef struct {
     atomic_uint best_block; // with no dynamic shared memory; 0 until asked for
     // The bytes of its parameters if the caller's slots lie just as they do, or else 0.
     size_t block_size;
+    int queue_cost;
 } cw_function;
 
 // Where a caller packs one parameter.

@@ -67,7 +67,7 @@ static int attempt(const cw_launch *launch, cw_stream *stream, size_t count, boo
                 .access_count = count,
                 .is_grouped = is_grouped,
                 .only_launches = true,
-                .is_paced = true,
+                .queue_cost = launch->function->queue_cost,
                 .wants_point = cw_runtime_waits_for_launches()};
     if (cw_op_begin(&op))
         return -1;

@@ -129,19 +129,22 @@ CW_APART CW_FLAT static int prepare(cw_op *op) {
     return status;
 }
 
-static int try_renew(cw_stream *stream) {
-    int state = stream->pace.credit > 0 || cw_pace_try_renew(&stream->pace, stream->handle);
-    stream->pace.credit -= state;
-    return state;
+static int try_pay(const cw_op *op) {
+    cw_pace *pace = &op->stream->pace;
+    if (pace->credit < op->queue_cost && !cw_pace_try_renew(pace, op->stream->handle))
+        return 0;
+    pace->credit -= op->queue_cost;
+    return 1;
 }
 
 static int poll_pace(void *subject) {
-    cw_stream *stream = subject;
+    const cw_op *op = subject;
+    cw_stream *stream = op->stream;
     cw_lock_take(&stream->context->lock);
     // A mark must stay out of a capture that has begun meanwhile.
     int state = cw_stream_is_capturing(stream);
     if (state == 0)
-        state = try_renew(stream);
+        state = try_pay(op);
     cw_lock_release(&stream->context->lock);
     return state;
 }
@@ -151,10 +154,10 @@ CW_APART static int keep_pace(cw_op *op) {
     cw_stream *stream = op->stream;
     stream->pace.credit = 0;
     cw_context_relax(&op->entry);
-    if (op->capturing || try_renew(stream))
+    if (op->capturing || try_pay(op))
         return 0;
     cw_lock_release(&stream->context->lock);
-    if (cw_wait_until(poll_pace, stream))
+    if (cw_wait_until(poll_pace, op))
         return -1;
     cw_lock_take(&stream->context->lock);
     return 0;
@@ -170,7 +173,7 @@ int cw_op_begin(cw_op *op) {
         return -1;
     }
     cw_lock_take(&op->stream->context->lock);
-    if (op->is_paced && --op->stream->pace.credit < 0 && keep_pace(op)) {
+    if ((op->stream->pace.credit -= op->queue_cost) < 0 && keep_pace(op)) {
         cw_context_leave(&op->entry);
         return -1;
     }

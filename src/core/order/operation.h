@@ -13,7 +13,7 @@ typedef struct {
     // The caller deals with unfinished transfers, so they are not joined.
     bool defers;
     bool wants_point;
-    bool is_paced;      // it takes a place in the driver's queue
+    int queue_cost;     // what it takes of the driver's queue, as order/pace.h counts; or 0
     bool only_launches; // so the capture mode need not be relaxed
     bool is_grouped;    // each resource's accesses are next to each other
 

@@ -87,7 +87,7 @@ CW_APART CW_FLAT int cw_small_upload(const cw_copy_plan *plan, cw_access access,
                 .accesses = &access,
                 .access_count = 1,
                 .unrecordable = "an upload from ordinary host memory",
-                .is_paced = true};
+                .queue_cost = CW_PACE_UPLOAD(bytes)};
     cw_small_buffer *small = NULL;
     // A buffer's point holds the context, which must keep none but a primary one alive.
     if (bytes <= LARGEST_INLINE || !context->primary ? cw_op_begin(&op) : begin(&op, true, &small))

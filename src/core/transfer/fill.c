@@ -47,7 +47,8 @@ static int try_fill(const cw_view *dst, const void *item, cw_stream *stream) {
     size_t period = cw_item_period(item, dst->layout.itemsize);
     bool by_memset =
         !own.ndim && period && alignment % period == 0 && allocation->memory != CW_MEMORY_PINNED;
-    cw_op op = {.stream = stream, .accesses = &access, .access_count = 1, .is_paced = true};
+    cw_op op = {
+        .stream = stream, .accesses = &access, .access_count = 1, .queue_cost = CW_PACE_ORDINARY};
     if ((!by_memset && cw_builtins_load(stream->context)) || cw_op_begin(&op))
         return -1;
     return cw_op_end(&op, by_memset ? queue_memset(cw_access_address(access), item, period,

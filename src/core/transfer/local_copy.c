@@ -29,7 +29,8 @@ static int try_copy(const cw_view *dst, const cw_view *src, cw_stream *stream) {
     bool by_kernel = pairing.ndim || (dst->allocation->memory == CW_MEMORY_PINNED &&
                                       src->allocation->memory == CW_MEMORY_PINNED);
     cw_access accesses[] = {cw_view_access(src, false), cw_view_access(dst, true)};
-    cw_op op = {.stream = stream, .accesses = accesses, .access_count = 2, .is_paced = true};
+    cw_op op = {
+        .stream = stream, .accesses = accesses, .access_count = 2, .queue_cost = CW_PACE_ORDINARY};
     if ((by_kernel && cw_builtins_load(stream->context)) || cw_op_begin(&op))
         return -1;
     CUdeviceptr to = cw_view_address(dst), from = cw_view_address(src);

@@ -37,7 +37,7 @@ static cw_stream_point *step(const cw_peer_side *at, const cw_stream_point *afte
                 .accesses = &at->access,
                 .access_count = 1,
                 .unrecordable = "a copy between devices or contexts",
-                .is_paced = dst != NULL,
+                .queue_cost = dst ? CW_PACE_ORDINARY : 0,
                 .wants_point = true};
     if (cw_op_begin(&op))
         return NULL;

@@ -40,7 +40,7 @@ void cw_py_watches_stop(void) {
     size_t count = 0, taken = 0;
     for (cw_link *link = cw_py_watches.next; link != &cw_py_watches; link = link->next)
         count++;
-    cw_py_watch **own = (cw_py_watch **)PyMem_Calloc(count, sizeof *own);
+    cw_py_watch **own = (cw_py_watch **)PyMem_Calloc(count, sizeof(cw_py_watch *));
     for (cw_link *link = cw_py_watches.next; own && link != &cw_py_watches; link = link->next) {
         cw_py_watch *watch = CW_CONTAINER(link, cw_py_watch, link);
         if (watch->thread != PyThread_get_thread_ident() || watch->is_unordered)

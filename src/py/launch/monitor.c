@@ -93,7 +93,9 @@ static int prepare(cw_py_monitor *self, const cw_arguments *arguments, cw_stream
 cw_py_monitor *cw_py_monitor_new(cw_py_kernel *kernel, const cw_arguments *arguments,
                                  cw_stream *stream) {
     cw_py_monitor *self = calloc(1, sizeof *self);
-    PyObject *owner = self ? PyCapsule_New(self, capsule_name, destroy) : PyErr_NoMemory();
+    if (!self)
+        return (cw_py_monitor *)PyErr_NoMemory();
+    PyObject *owner = PyCapsule_New(self, capsule_name, destroy);
     if (!owner) {
         free(self);
         return NULL;

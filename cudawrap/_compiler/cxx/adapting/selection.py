@@ -7,7 +7,7 @@ so no overload or specialization that device code could choose is ever missing.
 import functools
 import re
 from collections.abc import Iterable
-from enum import Enum, auto
+from enum import Enum
 
 from cudawrap._compiler.cxx.adapting.files import File, Files
 from cudawrap._compiler.cxx.adapting.launches import Launch, launches
@@ -24,10 +24,10 @@ _STATEMENT_WORDS = frozenset(["if", "else", "for", "while", "do", "switch", "cas
 class Fate(Enum):
     """Of a declaration that is not set aside whole."""
 
-    KEPT = auto()
-    ANNOTATED = auto()  # with __device__
+    KEPT = 1
+    ANNOTATED = 2  # with __device__
     # A function without its body. A call still resolves to it, as under nvcc, and is then refused.
-    DECLARED = auto()
+    DECLARED = 3
 
 
 class Selection:
