@@ -76,6 +76,7 @@ def test_a_cache_that_cannot_be_written_costs_only_the_copy(cache):
     assert "12345;" in cw.compile(CXX, lineinfo=True)["put"].ptx
 
 
+@pytest.mark.whole_device
 @pytest.mark.skipif(not shutil.which("ncu"), reason="needs Nsight Compute")
 def test_nsight_compute_shows_the_source(gpu, tmp_path):
     script = f"""import cudawrap as cw
