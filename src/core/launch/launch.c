@@ -72,7 +72,8 @@ static int attempt(const cw_launch *launch, cw_stream *stream, size_t count, boo
     if (cw_op_begin(&op))
         return -1;
     cw_launch_relocate(launch);
-    int status = (launch->stopwatch ? queue_timed : queue)(launch, stream->handle);
+    int status =
+        launch->stopwatch ? queue_timed(launch, stream->handle) : queue(launch, stream->handle);
     if (status) {
         cw_launch_undo_relocation(launch);
         cw_diagnose_launch(launch);

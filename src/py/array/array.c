@@ -30,7 +30,7 @@ cw_py_array *cw_py_array_new_imported(const cw_view *view, PyArray_Descr *dtype,
     return self;
 }
 
-cw_py_array *cw_py_array_new(const cw_view *view, PyArray_Descr *dtype, bool writeable) {
+CW_FLAT cw_py_array *cw_py_array_new(const cw_view *view, PyArray_Descr *dtype, bool writeable) {
     return cw_py_array_new_imported(view, dtype, writeable, NULL);
 }
 
