@@ -26,9 +26,11 @@ def servers():
 
 def is_running(pid):
     try:
-        return "\nState:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+        status = Path(f"/proc/{pid}/status").read_text()
     except (FileNotFoundError, ProcessLookupError):
         return False
+    # Its first thread is a zombie before the others have ended, and closed its files.
+    return "\nState:\tZ" not in status or "\nThreads:\t1\n" not in status
 
 
 def ends_soon(pid):

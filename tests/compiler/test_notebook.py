@@ -1,5 +1,6 @@
 """The cell magics, the HTML of cudawrap's objects, and the example notebook."""
 
+import os
 import sys
 
 import numpy as np
@@ -88,7 +89,7 @@ def test_html_of_devices_and_arrays():
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
 def test_the_example_notebook_runs(monkeypatch, tmp_path):
     nbclient, nbformat = map(pytest.importorskip, ("nbclient", "nbformat"))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     notebook = nbformat.read(ROOT / "examples/tour.ipynb", as_version=4)
     nbclient.execute(notebook, timeout=100)
