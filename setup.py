@@ -1,6 +1,7 @@
 """Builds cudawrap._core; everything else about the package is in pyproject.toml."""
 
 import os
+import runpy
 import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 NVIDIA_HEADERS = ["cuda.h", "cudaTypedefs.h", "nvvm.h", "nvrtc.h", "nvJitLink.h"]
+STUB = Path("cudawrap/_core.pyi")
 RELEASE_FLAGS = ["-O2", "-g1", "-flto=auto"]
 # For `build_ext --debug`, which links in a second, and checks the use of locks.
 DEBUG_FLAGS = ["-Og", "-DCW_CHECK_LOCKS"]
@@ -49,6 +51,16 @@ def is_current(target: Path, command: str, embedded: list[str]) -> bool:
         return False
 
 
+def generate_docstrings(folder: Path) -> str:
+    """Writes the C file that has the stub's docstrings, unless it is current, and names it."""
+    source = runpy.run_path("tools/stub_docstrings.py")["c_source"](STUB.read_text("utf-8"))
+    path = folder / "stub_docstrings.c"
+    if not path.exists() or path.read_text("utf-8") != source:
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_text(source, "utf-8")
+    return str(path)
+
+
 class ParallelBuild(build_ext):
     """Compiles on all cores, and only the files that an edit has touched."""
 
@@ -73,6 +85,7 @@ class ParallelBuild(build_ext):
             return str(name)
 
         def compile_all(sources: list[str], **options: Any) -> list[str]:
+            sources = [*sources, generate_docstrings(Path(self.build_temp))]
             with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
                 return list(pool.map(lambda source: compile_one(source, options), sources))
 
@@ -87,7 +100,7 @@ setup(
         Extension(
             "cudawrap._core",
             sources=files("*.c"),
-            depends=files("*.h") + files("*.ptx"),
+            depends=[*files("*.h"), *files("*.ptx"), str(STUB)],
             include_dirs=["src"],
             define_macros=[("_GNU_SOURCE", "1")],
             extra_compile_args=[

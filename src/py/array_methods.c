@@ -93,99 +93,55 @@ static Py_hash_t hash(PyObject *self) {
 }
 
 static PyMethodDef methods[] = {
-    {"get", CW_METHOD(cw_py_array_get), CW_KEYWORDS,
-     "get($self, /, out=None, *, stream=None)\n--\n\n"
-     "Download into a new NumPy array, or into out, and return that once it has arrived.\n"
-     "out may have any strides and byte order; its shape and dtype must match."},
-    {"set", CW_METHOD(cw_py_array_set), CW_KEYWORDS,
-     "set($self, /, x, *, stream=None)\n--\n\n"
-     "Upload x, which may be changed as soon as this returns.\n"
-     "x may have any strides and byte order; its shape and dtype must match."},
-    {"get_async", CW_METHOD(cw_py_array_get_async), CW_KEYWORDS,
-     "get_async($self, /, out=None, *, stream=None)\n--\n\n"
-     "Start get() and return a Transfer at once. Leave out alone until it is done."},
-    {"set_async", CW_METHOD(cw_py_array_set_async), CW_KEYWORDS,
-     "set_async($self, /, x, *, stream=None)\n--\n\n"
-     "Start set() and return a Transfer at once. Don't change x until it is done."},
-    {"fill", CW_METHOD(cw_py_array_fill), CW_KEYWORDS,
-     "fill($self, /, value, *, stream=None)\n--\n\nSet every element to value."},
-    {"copy", CW_METHOD(cw_py_array_copy), CW_KEYWORDS,
-     "copy($self, /, order='C', *, device=None, memory=None, stream=None)\n--\n\n"
-     "A new array with the same values, by default on the same device and in the same memory."},
+    {"get", CW_METHOD(cw_py_array_get), CW_KEYWORDS, NULL},
+    {"set", CW_METHOD(cw_py_array_set), CW_KEYWORDS, NULL},
+    {"get_async", CW_METHOD(cw_py_array_get_async), CW_KEYWORDS, NULL},
+    {"set_async", CW_METHOD(cw_py_array_set_async), CW_KEYWORDS, NULL},
+    {"fill", CW_METHOD(cw_py_array_fill), CW_KEYWORDS, NULL},
+    {"copy", CW_METHOD(cw_py_array_copy), CW_KEYWORDS, NULL},
     {"__copy__", CW_METHOD(cw_py_array_clone), METH_VARARGS, NULL},
     {"__deepcopy__", CW_METHOD(cw_py_array_clone), METH_VARARGS, NULL},
     {"__reduce_ex__", reduce, METH_O, NULL},
-    {"item", CW_METHOD(cw_py_array_item), METH_NOARGS,
-     "item($self, /)\n--\n\nThe array's only element, as a Python value."},
+    {"item", CW_METHOD(cw_py_array_item), METH_NOARGS, NULL},
     {"__complex__", CW_METHOD(cw_py_array_complex), METH_NOARGS, NULL},
-    {"transpose", CW_METHOD(cw_py_array_transpose), METH_VARARGS,
-     "transpose($self, /, *axes)\n--\n\nA view with the axes permuted, by default reversed."},
-    {"reshape", CW_METHOD(cw_py_array_reshape), CW_KEYWORDS,
-     "reshape($self, /, *shape, order='C')\n--\n\n"
-     "A view with another shape. Raises ValueError where NumPy would copy."},
-    {"view", CW_METHOD(cw_py_array_view), CW_KEYWORDS,
-     "view($self, /, dtype=None)\n--\n\nA view of the same bytes as another dtype."},
-    {"readonly", CW_METHOD(cw_py_array_readonly), METH_NOARGS,
-     "readonly($self, /)\n--\n\n"
-     "A read-only view. As a kernel argument it says that the kernel only reads it."},
-    {"borrow", CW_METHOD(cw_py_array_borrow), CW_KEYWORDS,
-     "borrow($self, /, *, stream=None)\n--\n\n"
-     "A context manager that gives the address for the length of its block.\n"
-     "Work that the block queues on the stream is ordered like a launch on the array."},
-    {"free", CW_METHOD(free_now), METH_NOARGS,
-     "free($self, /)\n--\n\n"
-     "Release the memory, after the work queued on it. All views of it become unusable."},
-    {"advise", CW_METHOD(cw_py_array_advise), CW_KEYWORDS,
-     "advise($self, /, advice, location=None)\n--\n\n"
-     "Tell the driver how the pages of this managed array will be used.\n"
-     "location is a Device or CPU, by default the array's device."},
-    {"prefetch", CW_METHOD(cw_py_array_prefetch), CW_KEYWORDS,
-     "prefetch($self, /, location=None, *, stream=None)\n--\n\n"
-     "Queue a move of this managed array's pages to a Device or CPU, by default its own device."},
-    {"range_attributes", CW_METHOD(cw_py_array_range_attributes), METH_NOARGS,
-     "range_attributes($self, /)\n--\n\n"
-     "The advice and the last prefetch that all pages of this managed array have in common."},
-    {"__array__", CW_METHOD(cw_py_array_to_numpy), CW_KEYWORDS,
-     "__array__($self, /, dtype=None, copy=None)\n--\n\n"
-     "Managed or pinned memory itself, once its work has finished. Device memory is downloaded,\n"
-     "and is then read-only unless copy is true."},
-    {"__dlpack__", CW_METHOD(cw_py_array_dlpack), CW_KEYWORDS,
-     "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n--\n\n"
-     "A DLPack capsule. The consumer's stream waits for the work queued on the array."},
-    {"__dlpack_device__", CW_METHOD(cw_py_array_dlpack_device), METH_NOARGS,
-     "__dlpack_device__($self, /)\n--\n\nDLPack's device type and number."},
+    {"transpose", CW_METHOD(cw_py_array_transpose), METH_VARARGS, NULL},
+    {"reshape", CW_METHOD(cw_py_array_reshape), CW_KEYWORDS, NULL},
+    {"view", CW_METHOD(cw_py_array_view), CW_KEYWORDS, NULL},
+    {"readonly", CW_METHOD(cw_py_array_readonly), METH_NOARGS, NULL},
+    {"borrow", CW_METHOD(cw_py_array_borrow), CW_KEYWORDS, NULL},
+    {"free", CW_METHOD(free_now), METH_NOARGS, NULL},
+    {"advise", CW_METHOD(cw_py_array_advise), CW_KEYWORDS, NULL},
+    {"prefetch", CW_METHOD(cw_py_array_prefetch), CW_KEYWORDS, NULL},
+    {"range_attributes", CW_METHOD(cw_py_array_range_attributes), METH_NOARGS, NULL},
+    {"__array__", CW_METHOD(cw_py_array_to_numpy), CW_KEYWORDS, NULL},
+    {"__dlpack__", CW_METHOD(cw_py_array_dlpack), CW_KEYWORDS, NULL},
+    {"__dlpack_device__", CW_METHOD(cw_py_array_dlpack_device), METH_NOARGS, NULL},
     {"_repr_html_", repr_html, METH_NOARGS, NULL},
     {NULL},
 };
 
 static PyGetSetDef properties[] = {
-    {"shape", (getter)get_shape, NULL, "The extent of each axis.", NULL},
-    {"strides", (getter)get_strides, NULL, "The step along each axis, in bytes.", NULL},
-    {"size", (getter)get_size, NULL, "The number of elements.", NULL},
-    {"nbytes", (getter)get_nbytes, NULL, "The bytes that the elements take.", NULL},
-    {"device", (getter)get_device, NULL, "The Device that it belongs to.", NULL},
-    {"memory", (getter)get_memory, NULL, "'device', 'managed' or 'pinned'.", NULL},
-    {"f_contiguous", (getter)get_f_contiguous, NULL, "Whether it is dense and column-major.", NULL},
-    {"resident", (getter)get_resident, NULL, "False while it is spilled, and once freed.", NULL},
-    {"ptr", (getter)get_ptr, NULL,
-     "The first element's address. Asking for it keeps the array from ever being spilled.", NULL},
-    {"T", (getter)cw_py_array_reversed_axes, NULL, "A view with the axes reversed.", NULL},
-    {"__cuda_array_interface__", (getter)cw_py_array_cuda_interface, NULL,
-     "Version 3. Reading it exports the array, and makes the default stream wait for its work.",
-     NULL},
+    {"shape", (getter)get_shape, NULL, NULL, NULL},
+    {"strides", (getter)get_strides, NULL, NULL, NULL},
+    {"size", (getter)get_size, NULL, NULL, NULL},
+    {"nbytes", (getter)get_nbytes, NULL, NULL, NULL},
+    {"device", (getter)get_device, NULL, NULL, NULL},
+    {"memory", (getter)get_memory, NULL, NULL, NULL},
+    {"f_contiguous", (getter)get_f_contiguous, NULL, NULL, NULL},
+    {"resident", (getter)get_resident, NULL, NULL, NULL},
+    {"ptr", (getter)get_ptr, NULL, NULL, NULL},
+    {"T", (getter)cw_py_array_reversed_axes, NULL, NULL, NULL},
+    {"__cuda_array_interface__", (getter)cw_py_array_cuda_interface, NULL, NULL, NULL},
     {"__array_priority__", get_priority, NULL, NULL, NULL},
     {NULL},
 };
 
 static PyMemberDef members[] = {
-    {"dtype", T_OBJECT, offsetof(cw_py_array, dtype), READONLY, "The elements' NumPy dtype."},
-    {"ndim", T_INT, offsetof(cw_py_array, view.layout.ndim), READONLY, "The number of axes."},
-    {"itemsize", T_PYSSIZET, offsetof(cw_py_array, view.layout.itemsize), READONLY,
-     "The bytes of one element."},
-    {"c_contiguous", T_BOOL, offsetof(cw_py_array, c_contiguous), READONLY,
-     "Whether it is dense and row-major."},
-    {"writeable", T_BOOL, offsetof(cw_py_array, writeable), READONLY,
-     "False for a read-only view."},
+    {"dtype", T_OBJECT, offsetof(cw_py_array, dtype), READONLY, NULL},
+    {"ndim", T_INT, offsetof(cw_py_array, view.layout.ndim), READONLY, NULL},
+    {"itemsize", T_PYSSIZET, offsetof(cw_py_array, view.layout.itemsize), READONLY, NULL},
+    {"c_contiguous", T_BOOL, offsetof(cw_py_array, c_contiguous), READONLY, NULL},
+    {"writeable", T_BOOL, offsetof(cw_py_array, writeable), READONLY, NULL},
     {NULL},
 };
 

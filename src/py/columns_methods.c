@@ -109,63 +109,41 @@ static Py_hash_t hash(PyObject *self) {
     return PyBaseObject_Type.tp_hash(self);
 }
 
-#define PLACEMENT "*, memory='device', device=None, stream=None, pitched=False)\n--\n\n"
-
 static PyMethodDef methods[] = {
-    {"from_numpy", CW_METHOD(cw_py_columns_from_numpy), CW_KEYWORDS | METH_CLASS,
-     "from_numpy($type, /, records, " PLACEMENT
-     "Upload an array of records, splitting it on the way. It also takes an Array of them."},
-    {"empty", CW_METHOD(cw_py_columns_empty), CW_KEYWORDS | METH_CLASS,
-     "empty($type, /, shape, dtype, " PLACEMENT "Uninitialised columns for a record dtype."},
-    {"from_pointers", CW_METHOD(cw_py_columns_from_pointers), CW_KEYWORDS | METH_CLASS,
-     "from_pointers($type, /, ptrs, shape, dtype, *, owner=None)\n--\n\n"
-     "Columns over existing memory: one address for each leaf, which is dense and row-major.\n"
-     "Nothing is copied, and owner is kept alive."},
-    {"get", CW_METHOD(cw_py_array_get), CW_KEYWORDS,
-     "get($self, /, out=None, *, stream=None)\n--\n\n"
-     "As Array.get, merging the leaves into records on the way."},
-    {"set", CW_METHOD(cw_py_array_set), CW_KEYWORDS,
-     "set($self, /, x, *, stream=None)\n--\n\nAs Array.set, splitting the records on the way."},
-    {"get_async", CW_METHOD(cw_py_array_get_async), CW_KEYWORDS,
-     "get_async($self, /, out=None, *, stream=None)\n--\n\n"
-     "Start get() and return one Transfer for all leaves."},
-    {"set_async", CW_METHOD(cw_py_array_set_async), CW_KEYWORDS,
-     "set_async($self, /, x, *, stream=None)\n--\n\n"
-     "Start set() and return one Transfer for all leaves."},
-    {"fill", CW_METHOD(cw_py_array_fill), CW_KEYWORDS,
-     "fill($self, /, value, *, stream=None)\n--\n\nSet every record to value."},
-    {"copy", CW_METHOD(copy), CW_KEYWORDS,
-     "copy($self, /, order='C', *, device=None, memory=None, stream=None)\n--\n\n"
-     "New columns with a copy of each leaf, as Array.copy makes it."},
+    {"from_numpy", CW_METHOD(cw_py_columns_from_numpy), CW_KEYWORDS | METH_CLASS, NULL},
+    {"empty", CW_METHOD(cw_py_columns_empty), CW_KEYWORDS | METH_CLASS, NULL},
+    {"from_pointers", CW_METHOD(cw_py_columns_from_pointers), CW_KEYWORDS | METH_CLASS, NULL},
+    {"get", CW_METHOD(cw_py_array_get), CW_KEYWORDS, NULL},
+    {"set", CW_METHOD(cw_py_array_set), CW_KEYWORDS, NULL},
+    {"get_async", CW_METHOD(cw_py_array_get_async), CW_KEYWORDS, NULL},
+    {"set_async", CW_METHOD(cw_py_array_set_async), CW_KEYWORDS, NULL},
+    {"fill", CW_METHOD(cw_py_array_fill), CW_KEYWORDS, NULL},
+    {"copy", CW_METHOD(copy), CW_KEYWORDS, NULL},
     {"__copy__", CW_METHOD(clone_leaves), METH_VARARGS, NULL},
     {"__deepcopy__", CW_METHOD(clone_leaves), METH_VARARGS, NULL},
     {"__reduce_ex__", reduce, METH_O, NULL},
     {"__array__", CW_METHOD(to_numpy), CW_KEYWORDS, NULL},
-    {"readonly", CW_METHOD(readonly), METH_VARARGS,
-     "readonly($self, /)\n--\n\n"
-     "A read-only view. As a kernel argument it says that the kernel only reads it."},
-    {"free", CW_METHOD(free_now), METH_NOARGS,
-     "free($self, /)\n--\n\nRelease all leaves as Array.free does, or none if one is held."},
+    {"readonly", CW_METHOD(readonly), METH_VARARGS, NULL},
+    {"free", CW_METHOD(free_now), METH_NOARGS, NULL},
     {NULL},
 };
 
 static PyGetSetDef properties[] = {
-    {"shape", (getter)get_shape, NULL, "The extent of each axis of the records.", NULL},
-    {"size", (getter)get_size, NULL, "The number of records.", NULL},
-    {"nbytes", (getter)get_nbytes, NULL, "The bytes of all leaves, which have no padding.", NULL},
-    {"ptrs", (getter)get_ptrs, NULL, "The list of each leaf's ptr.", NULL},
-    {"device", (getter)get_from_first_leaf, NULL, "The Device that it belongs to.", "device"},
-    {"memory", (getter)get_from_first_leaf, NULL, "'device', 'managed' or 'pinned'.", "memory"},
-    {"writeable", (getter)get_from_first_leaf, NULL, "False for a read-only view.", "writeable"},
+    {"shape", (getter)get_shape, NULL, NULL, NULL},
+    {"size", (getter)get_size, NULL, NULL, NULL},
+    {"nbytes", (getter)get_nbytes, NULL, NULL, NULL},
+    {"ptrs", (getter)get_ptrs, NULL, NULL, NULL},
+    {"device", (getter)get_from_first_leaf, NULL, NULL, "device"},
+    {"memory", (getter)get_from_first_leaf, NULL, NULL, "memory"},
+    {"writeable", (getter)get_from_first_leaf, NULL, NULL, "writeable"},
     {"__array_priority__", (getter)get_from_first_leaf, NULL, NULL, "__array_priority__"},
     {NULL},
 };
 
 static PyMemberDef members[] = {
-    {"leaves", T_OBJECT, offsetof(cw_py_columns, leaves), READONLY,
-     "An Array for each leaf field, depth first in dtype order. A subarray adds axes to its leaf."},
-    {"dtype", T_OBJECT, offsetof(cw_py_columns, dtype), READONLY, "The records' NumPy dtype."},
-    {"ndim", T_INT, offsetof(cw_py_columns, layout.ndim), READONLY, "The number of axes."},
+    {"leaves", T_OBJECT, offsetof(cw_py_columns, leaves), READONLY, NULL},
+    {"dtype", T_OBJECT, offsetof(cw_py_columns, dtype), READONLY, NULL},
+    {"ndim", T_INT, offsetof(cw_py_columns, layout.ndim), READONLY, NULL},
     {NULL},
 };
 

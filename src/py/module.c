@@ -24,6 +24,7 @@
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
 #include "py/device/stream_methods.h"
+#include "py/docstrings.h"
 #include "py/graph/capture.h"
 #include "py/graph/graph_exec.h"
 #include "py/graph/graph_methods.h"
@@ -70,12 +71,16 @@ static int populate(PyObject *module) {
     if (PyArray_ImportNumPyAPI() < 0 || cw_py_scope_init() || cw_py_recorder_init() ||
         cw_py_install_hooks() || complete_types())
         return -1;
-    for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++)
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
+        cw_py_docstrings_attach_to_type(types[i]);
         if (PyModule_AddType(module, types[i]))
             return -1;
-    for (size_t i = 0; i < Py_ARRAY_LENGTH(functions); i++)
+    }
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(functions); i++) {
+        cw_py_docstrings_attach_to_functions(functions[i]);
         if (PyModule_AddFunctions(module, functions[i]))
             return -1;
+    }
     return 0;
 }
 

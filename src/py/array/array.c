@@ -96,7 +96,6 @@ int cw_py_array_check_writeable(const cw_py_array *self) {
 PyTypeObject cw_py_array_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Array",
-    .tp_doc = "An n-dimensional array that kernels can use. Make one with to_device() or empty().",
     .tp_basicsize = offsetof(cw_py_array, dims),
     .tp_itemsize = sizeof(int64_t),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,

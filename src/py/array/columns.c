@@ -64,8 +64,6 @@ int cw_py_columns_check_alive(const cw_py_columns *self) {
 PyTypeObject cw_py_columns_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Columns",
-    .tp_doc = "Records stored as one Array for each leaf field. As a kernel argument it is one "
-              "pointer for each.\nMake one with from_numpy(), empty() or from_pointers().",
     .tp_basicsize = sizeof(cw_py_columns),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = (traverseproc)traverse,

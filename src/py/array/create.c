@@ -220,32 +220,15 @@ PyObject *cw_py_array_clone(cw_py_array *self, PyObject *Py_UNUSED(ignored)) {
     return create_like((PyObject *)self, (cw_py_request){0}, FULL, (PyObject *)self);
 }
 
-#define PLACEMENT "device=None, stream=None, pitched=False)\n--\n\n"
-#define SHAPED "dtype=None, order='C', *, memory='device', " PLACEMENT
-#define LIKE "dtype=None, order='K', *, memory=None, " PLACEMENT
-
 PyMethodDef cw_py_create_functions[] = {
-    {"to_device", CW_METHOD(to_device), CW_KEYWORDS,
-     "to_device(x, dtype=None, *, order='C', memory='device', " PLACEMENT
-     "A new Array with a copy of anything that np.asarray takes, in native byte order.\n"
-     "x may be changed as soon as this returns."},
-    {"empty", CW_METHOD(empty), CW_KEYWORDS,
-     "empty(shape, " SHAPED "An uninitialised Array, by default of float64.\n"
-     "memory is 'device', 'managed' or 'pinned'. pitched pads the rows so that a Texture takes "
-     "them."},
-    {"zeros", CW_METHOD(zeros), CW_KEYWORDS, "zeros(shape, " SHAPED "As empty(), filled with 0."},
-    {"ones", CW_METHOD(ones), CW_KEYWORDS, "ones(shape, " SHAPED "As empty(), filled with 1."},
-    {"full", CW_METHOD(full), CW_KEYWORDS,
-     "full(shape, fill_value, " SHAPED "As empty(), filled with a value, and by default of its "
-     "dtype."},
-    {"empty_like", CW_METHOD(empty_like), CW_KEYWORDS,
-     "empty_like(a, " LIKE "An uninitialised Array with a's shape, dtype and order.\n"
-     "If a is an Array, its device and kind of memory are the defaults too."},
-    {"zeros_like", CW_METHOD(zeros_like), CW_KEYWORDS,
-     "zeros_like(a, " LIKE "As empty_like(), filled with 0."},
-    {"ones_like", CW_METHOD(ones_like), CW_KEYWORDS,
-     "ones_like(a, " LIKE "As empty_like(), filled with 1."},
-    {"full_like", CW_METHOD(full_like), CW_KEYWORDS,
-     "full_like(a, fill_value, " LIKE "As empty_like(), filled with a value."},
+    {"to_device", CW_METHOD(to_device), CW_KEYWORDS, NULL},
+    {"empty", CW_METHOD(empty), CW_KEYWORDS, NULL},
+    {"zeros", CW_METHOD(zeros), CW_KEYWORDS, NULL},
+    {"ones", CW_METHOD(ones), CW_KEYWORDS, NULL},
+    {"full", CW_METHOD(full), CW_KEYWORDS, NULL},
+    {"empty_like", CW_METHOD(empty_like), CW_KEYWORDS, NULL},
+    {"zeros_like", CW_METHOD(zeros_like), CW_KEYWORDS, NULL},
+    {"ones_like", CW_METHOD(ones_like), CW_KEYWORDS, NULL},
+    {"full_like", CW_METHOD(full_like), CW_KEYWORDS, NULL},
     {NULL},
 };

@@ -122,27 +122,19 @@ static PyObject *repr(cw_py_mirror *self) {
     return PyUnicode_FromFormat("<Mirror with %R>", self->array);
 }
 
-#define PARAMETERS "($self, /, index=..., *, stream=None)\n--\n\n"
-
 static PyMethodDef methods[] = {
-    {"push", CW_METHOD(push), CW_KEYWORDS,
-     "push" PARAMETERS "Upload the host array, or the part that a basic index selects."},
-    {"pull", CW_METHOD(pull), CW_KEYWORDS,
-     "pull" PARAMETERS "Download into the host array, or the part that a basic index selects, and "
-     "return that."},
-    {"push_async", CW_METHOD(push_async), CW_KEYWORDS,
-     "push_async" PARAMETERS "Start push() and return a Transfer at once."},
-    {"pull_async", CW_METHOD(pull_async), CW_KEYWORDS,
-     "pull_async" PARAMETERS "Start pull() and return a Transfer at once."},
-    {"free", CW_METHOD(free_now), METH_NOARGS,
-     "free($self, /)\n--\n\nRelease the twin as Array.free does. The host array stays as it is."},
+    {"push", CW_METHOD(push), CW_KEYWORDS, NULL},
+    {"pull", CW_METHOD(pull), CW_KEYWORDS, NULL},
+    {"push_async", CW_METHOD(push_async), CW_KEYWORDS, NULL},
+    {"pull_async", CW_METHOD(pull_async), CW_KEYWORDS, NULL},
+    {"free", CW_METHOD(free_now), METH_NOARGS, NULL},
     {"__array__", CW_METHOD(refuse_to_choose), CW_KEYWORDS, NULL},
     {NULL},
 };
 
 static PyMemberDef members[] = {
-    {"host", T_OBJECT, offsetof(cw_py_mirror, host), READONLY, "The NumPy array."},
-    {"array", T_OBJECT, offsetof(cw_py_mirror, array), READONLY, "Its twin on the device."},
+    {"host", T_OBJECT, offsetof(cw_py_mirror, host), READONLY, NULL},
+    {"array", T_OBJECT, offsetof(cw_py_mirror, array), READONLY, NULL},
     {NULL},
 };
 
@@ -151,8 +143,6 @@ static PyMappingMethods mapping = {.mp_subscript = (binaryfunc)subscript};
 PyTypeObject cw_py_mirror_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Mirror",
-    .tp_doc = "A NumPy array and its twin on the device; only push() and pull() move data.\n"
-              "Indexing gives the Mirror of a part. As a kernel argument it is the twin.",
     .tp_basicsize = sizeof(cw_py_mirror),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = (traverseproc)traverse,
@@ -165,8 +155,6 @@ PyTypeObject cw_py_mirror_type = {
 };
 
 PyMethodDef cw_py_mirror_functions[] = {
-    {"mirror", CW_METHOD(mirror), CW_KEYWORDS,
-     "mirror(ndarray, *, upload=True, device=None, stream=None)\n--\n\n"
-     "A Mirror of a NumPy array. Its twin is row-major, and uninitialised unless upload is true."},
+    {"mirror", CW_METHOD(mirror), CW_KEYWORDS, NULL},
     {NULL},
 };

@@ -74,9 +74,6 @@ PyTypeObject cw_py_pinned_type = {
 };
 
 PyMethodDef cw_py_pinned_functions[] = {
-    {"pinned", pinned, METH_O,
-     "pinned(ndarray, /)\n--\n\n"
-     "A context manager that page-locks a NumPy array, so that transfers reach it directly.\n"
-     "It gives the array. Leaving the block waits for the transfers that still use it."},
+    {"pinned", pinned, METH_O, NULL},
     {NULL},
 };

@@ -37,8 +37,6 @@ PyTypeObject cw_py_strided_type = {
 };
 
 PyMethodDef cw_py_strided_functions[] = {
-    {"strided", strided, METH_O,
-     "strided(view, /)\n--\n\n"
-     "A kernel argument that passes the first element of any view, for kernels that take a pitch."},
+    {"strided", strided, METH_O, NULL},
     {NULL},
 };

@@ -185,11 +185,6 @@ static PyObject *repr(cw_py_texture *self) {
 PyTypeObject cw_py_texture_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Texture",
-    .tp_doc = "Texture(a, *, filter='point', address='clamp', normalized=False)\n--\n\n"
-              "A texture object over a 1-D or 2-D Array, to pass to kernels; over a Columns, one "
-              "for each leaf.\n"
-              "It keeps the array alive and never copies it. filter may also be 'linear', and "
-              "address 'wrap',\n'mirror' or 'border'.",
     .tp_basicsize = sizeof(cw_py_texture),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = texture_new,

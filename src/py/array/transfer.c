@@ -87,10 +87,8 @@ static PyObject *repr(cw_py_transfer *self) {
 }
 
 static PyMethodDef methods[] = {
-    {"done", CW_METHOD(done), METH_NOARGS, "done($self, /)\n--\n\nWhether it has ended."},
-    {"result", CW_METHOD(result), METH_NOARGS,
-     "result($self, /)\n--\n\n"
-     "Wait for it, and return the downloaded array, or None for an upload."},
+    {"done", CW_METHOD(done), METH_NOARGS, NULL},
+    {"result", CW_METHOD(result), METH_NOARGS, NULL},
     {"_notify", CW_METHOD(notify), METH_O, NULL},
     {"_outcome", CW_METHOD(result), METH_NOARGS, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},
@@ -100,7 +98,6 @@ static PyMethodDef methods[] = {
 PyTypeObject cw_py_transfer_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Transfer",
-    .tp_doc = "An upload or download under way. It can be awaited, and finishes even if dropped.",
     .tp_basicsize = sizeof(cw_py_transfer),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
     .tp_dealloc = (destructor)dealloc,

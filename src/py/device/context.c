@@ -83,9 +83,6 @@ static PyObject *repr(cw_py_context *self) {
 PyTypeObject cw_py_context_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Context",
-    .tp_doc = "Context(device)\n--\n\n"
-              "A CUDA context of one's own, for `with` and `device=`. Other libraries don't share "
-              "it.\nIt lasts as long as anything made in it.",
     .tp_basicsize = sizeof(cw_py_context),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = context_new,

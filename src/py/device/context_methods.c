@@ -14,14 +14,13 @@ static PyObject *get_device(cw_py_context *self, void *Py_UNUSED(closure)) {
 }
 
 static PyMethodDef methods[] = {
-    {"synchronize", CW_METHOD(synchronize), METH_NOARGS,
-     "synchronize($self, /)\n--\n\nWait for all work in the context."},
+    {"synchronize", CW_METHOD(synchronize), METH_NOARGS, NULL},
     CW_SCOPE_METHODS,
     {NULL},
 };
 
 static PyGetSetDef properties[] = {
-    {"device", (getter)get_device, NULL, "The Device that it is on.", NULL},
+    {"device", (getter)get_device, NULL, NULL, NULL},
     {NULL},
 };
 

@@ -43,7 +43,6 @@ static PyObject *repr(cw_py_device *self) {
 PyTypeObject cw_py_device_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Device",
-    .tp_doc = "Device(ordinal)\n--\n\nOne GPU. `with device:` makes it current.",
     .tp_basicsize = sizeof(cw_py_device),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_repr = (reprfunc)repr,

@@ -126,34 +126,28 @@ static PyObject *repr_html(PyObject *self, PyObject *Py_UNUSED(ignored)) {
 }
 
 static PyMethodDef methods[] = {
-    {"attribute", CW_METHOD(attribute), METH_O,
-     "attribute($self, attribute, /)\n--\n\nThe value of a DeviceAttribute."},
-    {"memory_info", CW_METHOD(memory_info), METH_NOARGS,
-     "memory_info($self, /)\n--\n\nThe device's free and total bytes, as the driver sees them."},
-    {"limit", limit, METH_O, "limit($self, limit, /)\n--\n\nThe present value of a Limit."},
-    {"set_limit", set_limit, METH_VARARGS,
-     "set_limit($self, limit, value, /)\n--\n\n"
-     "Wait for the device, and change a Limit, such as each thread's bytes of stack."},
-    {"can_access", CW_METHOD(can_access), METH_O,
-     "can_access($self, peer, /)\n--\n\nWhether this device can reach the peer's memory directly."},
-    {"synchronize", device_synchronize, METH_NOARGS,
-     "synchronize($self, /)\n--\n\nWait for all work on the device, other libraries' too."},
+    {"attribute", CW_METHOD(attribute), METH_O, NULL},
+    {"memory_info", CW_METHOD(memory_info), METH_NOARGS, NULL},
+    {"limit", limit, METH_O, NULL},
+    {"set_limit", set_limit, METH_VARARGS, NULL},
+    {"can_access", CW_METHOD(can_access), METH_O, NULL},
+    {"synchronize", device_synchronize, METH_NOARGS, NULL},
     {"_repr_html_", repr_html, METH_NOARGS, NULL},
     CW_SCOPE_METHODS,
     {NULL},
 };
 
 static PyGetSetDef properties[] = {
-    {"name", (getter)get_name, NULL, "The product name.", NULL},
-    {"compute_capability", (getter)get_compute_capability, NULL, "(major, minor)", NULL},
-    {"total_memory", (getter)get_total_memory, NULL, "The size of its memory in bytes.", NULL},
-    {"uuid", (getter)get_uuid, NULL, "The uuid.UUID that nvidia-smi shows.", NULL},
-    {"properties", get_properties, NULL, "A frozen record of the common attributes.", NULL},
+    {"name", (getter)get_name, NULL, NULL, NULL},
+    {"compute_capability", (getter)get_compute_capability, NULL, NULL, NULL},
+    {"total_memory", (getter)get_total_memory, NULL, NULL, NULL},
+    {"uuid", (getter)get_uuid, NULL, NULL, NULL},
+    {"properties", get_properties, NULL, NULL, NULL},
     {NULL},
 };
 
 static PyMemberDef members[] = {
-    {"ordinal", T_INT, offsetof(cw_py_device, ordinal), READONLY, "Its number, from 0."},
+    {"ordinal", T_INT, offsetof(cw_py_device, ordinal), READONLY, NULL},
     {NULL},
 };
 

@@ -48,15 +48,11 @@ static PyObject *devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignore
 }
 
 PyMethodDef cw_py_driver_functions[] = {
-    {"is_available", is_available, METH_NOARGS,
-     "is_available()\n--\n\nWhether a GPU can be used. Never raises; init() says why not."},
-    {"init", init, METH_NOARGS,
-     "init()\n--\n\nStart the driver now, not on first use; raise if that fails."},
-    {"driver_version", driver_version, METH_NOARGS,
-     "driver_version()\n--\n\nThe newest CUDA that the driver supports, as 1000*major + 10*minor."},
+    {"is_available", is_available, METH_NOARGS, NULL},
+    {"init", init, METH_NOARGS, NULL},
+    {"driver_version", driver_version, METH_NOARGS, NULL},
     {"_driver_path", driver_path, METH_NOARGS, NULL},
-    {"device_count", device_count, METH_NOARGS,
-     "device_count()\n--\n\nThe number of GPUs; 0 if there is no driver."},
-    {"devices", devices, METH_NOARGS, "devices()\n--\n\nA list of all the GPUs."},
+    {"device_count", device_count, METH_NOARGS, NULL},
+    {"devices", devices, METH_NOARGS, NULL},
     {NULL},
 };

@@ -142,23 +142,16 @@ static PyObject *elapsed_ms(cw_py_event *self, PyObject *other) {
 }
 
 static PyMethodDef methods[] = {
-    {"record", CW_METHOD(record), CW_KEYWORDS,
-     "record($self, /, stream=None)\n--\n\nMark the point after the stream's work so far."},
-    {"synchronize", CW_METHOD(synchronize), METH_NOARGS,
-     "synchronize($self, /)\n--\n\nWait until the stream has reached the event."},
-    {"done", CW_METHOD(done), METH_NOARGS,
-     "done($self, /)\n--\n\nWhether the stream has reached it; True if it was never recorded."},
-    {"elapsed_ms", CW_METHOD(elapsed_ms), METH_O,
-     "elapsed_ms($self, start, /)\n--\n\n"
-     "The GPU time from start to this event, in milliseconds. Waits for both."},
+    {"record", CW_METHOD(record), CW_KEYWORDS, NULL},
+    {"synchronize", CW_METHOD(synchronize), METH_NOARGS, NULL},
+    {"done", CW_METHOD(done), METH_NOARGS, NULL},
+    {"elapsed_ms", CW_METHOD(elapsed_ms), METH_O, NULL},
     {NULL},
 };
 
 PyTypeObject cw_py_event_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Event",
-    .tp_doc = "Event(timing=False, *, device=None)\n--\n\n"
-              "A point in a stream, to wait for or to time.",
     .tp_basicsize = sizeof(cw_py_event),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = event_new,

@@ -162,12 +162,8 @@ static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ig
 }
 
 PyMethodDef cw_py_scope_functions[] = {
-    {"current_stream", current_stream, METH_NOARGS,
-     "current_stream()\n--\n\n"
-     "The stream of the innermost `with` block, else the legacy default stream."},
-    {"current_device", current_device, METH_NOARGS,
-     "current_device()\n--\n\nThe device of the innermost `with` block, else device 0."},
-    {"synchronize", synchronize, METH_NOARGS,
-     "synchronize()\n--\n\nWait for all work on the current device, other libraries' too."},
+    {"current_stream", current_stream, METH_NOARGS, NULL},
+    {"current_device", current_device, METH_NOARGS, NULL},
+    {"synchronize", synchronize, METH_NOARGS, NULL},
     {NULL},
 };

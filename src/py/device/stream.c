@@ -135,9 +135,6 @@ static PyObject *repr(cw_py_stream *self) {
 PyTypeObject cw_py_stream_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Stream",
-    .tp_doc = "Stream(priority=0, *, device=None)\n--\n\n"
-              "A non-blocking queue of GPU work. Lower priorities run first.\n"
-              "`with stream:` makes it and its device current, and `await stream` waits for it.",
     .tp_basicsize = sizeof(cw_py_stream),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_weaklistoffset = offsetof(cw_py_stream, weak_references),

@@ -96,25 +96,13 @@ static PyObject *get_device(cw_py_stream *self, void *Py_UNUSED(closure)) {
 }
 
 static PyMethodDef methods[] = {
-    {"wrap", wrap, METH_O | METH_STATIC,
-     "wrap(stream, /)\n--\n\n"
-     "The Stream for another library's stream object, which it keeps alive, or for a raw handle."},
-    {"synchronize", CW_METHOD(synchronize), METH_NOARGS,
-     "synchronize($self, /)\n--\n\n"
-     "Wait for its work, transfers and callbacks, and raise what a callback raised."},
-    {"done", CW_METHOD(done), METH_NOARGS,
-     "done($self, /)\n--\n\nWhether its work, transfers and callbacks have all finished."},
-    {"record", CW_METHOD(record), METH_NOARGS,
-     "record($self, /)\n--\n\nA new Event, recorded after the work queued so far."},
-    {"wait", CW_METHOD(wait_for), METH_O,
-     "wait($self, event_or_stream, /)\n--\n\n"
-     "Make later work on this stream wait for an Event, or for another stream's work so far."},
-    {"add_callback", CW_METHOD(add_callback), METH_O,
-     "add_callback($self, function, /)\n--\n\n"
-     "Call function() on a background thread once the work queued so far has finished.\n"
-     "A stream's callbacks run in order; later work does not wait for them."},
-    {"__cuda_stream__", CW_METHOD(cuda_stream), METH_NOARGS,
-     "__cuda_stream__($self, /)\n--\n\n(0, handle), for other libraries."},
+    {"wrap", wrap, METH_O | METH_STATIC, NULL},
+    {"synchronize", CW_METHOD(synchronize), METH_NOARGS, NULL},
+    {"done", CW_METHOD(done), METH_NOARGS, NULL},
+    {"record", CW_METHOD(record), METH_NOARGS, NULL},
+    {"wait", CW_METHOD(wait_for), METH_O, NULL},
+    {"add_callback", CW_METHOD(add_callback), METH_O, NULL},
+    {"__cuda_stream__", CW_METHOD(cuda_stream), METH_NOARGS, NULL},
     {"_notify", CW_METHOD(notify), METH_O, NULL},
     {"_outcome", CW_METHOD(outcome), METH_NOARGS, NULL},
     CW_SCOPE_METHODS,
@@ -122,8 +110,8 @@ static PyMethodDef methods[] = {
 };
 
 static PyGetSetDef properties[] = {
-    {"handle", (getter)get_handle, NULL, "The CUstream, as an integer.", NULL},
-    {"device", (getter)get_device, NULL, "The Device that it is on.", NULL},
+    {"handle", (getter)get_handle, NULL, NULL, NULL},
+    {"device", (getter)get_device, NULL, NULL, NULL},
     {NULL},
 };
 

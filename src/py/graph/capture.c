@@ -168,10 +168,6 @@ static PyMethodDef methods[] = {
 PyTypeObject cw_py_capture_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.capture",
-    .tp_doc = "capture(*, device=None)\n--\n\n"
-              "`with capture() as graph:` records the block's launches, fills and copies, on any\n"
-              "stream, and runs none of them. It makes a private stream current, on which other\n"
-              "libraries' work is recorded too. If the block raises, the graph is closed.",
     .tp_basicsize = sizeof(capture),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = capture_new,

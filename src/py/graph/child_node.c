@@ -26,8 +26,6 @@ static PyObject *add_child(cw_py_graph *self, PyObject *args, PyObject *kwargs) 
 }
 
 const cw_py_node_builder cw_py_child_builder = {
-    .method = {"add_child", CW_METHOD(add_child), CW_KEYWORDS,
-               "add_child($self, /, graph, *, after=None)\n--\n\n"
-               "Add a node that runs a copy of the graph as it now stands."},
+    .method = {"add_child", CW_METHOD(add_child), CW_KEYWORDS, NULL},
     .build = build_child,
 };

@@ -85,9 +85,6 @@ static PyObject *add_memcpy(cw_py_graph *self, PyObject *args, PyObject *kwargs)
 }
 
 const cw_py_node_builder cw_py_memcpy_builder = {
-    .method = {"add_memcpy", CW_METHOD(add_memcpy), CW_KEYWORDS,
-               "add_memcpy($self, /, dst, src, *, after=None)\n--\n\n"
-               "Add a node that copies between Arrays or NumPy arrays of one shape and dtype.\n"
-               "A NumPy array is read or written at each replay."},
+    .method = {"add_memcpy", CW_METHOD(add_memcpy), CW_KEYWORDS, NULL},
     .build = build_memcpy,
 };

@@ -12,7 +12,6 @@ static PyObject *add_empty(cw_py_graph *self, PyObject *args, PyObject *kwargs) 
 }
 
 const cw_py_node_builder cw_py_empty_builder = {
-    .method = {"add_empty", CW_METHOD(add_empty), CW_KEYWORDS,
-               "add_empty($self, /, *, after=None)\n--\n\nAdd a node that only joins its edges."},
+    .method = {"add_empty", CW_METHOD(add_empty), CW_KEYWORDS, NULL},
     .build = build_empty,
 };

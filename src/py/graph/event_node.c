@@ -36,9 +36,7 @@ static PyObject *add_event_record(cw_py_graph *self, PyObject *args, PyObject *k
 }
 
 const cw_py_node_builder cw_py_event_record_builder = {
-    .method = {"add_event_record", CW_METHOD(add_event_record), CW_KEYWORDS,
-               "add_event_record($self, /, event, *, after=None)\n--\n\n"
-               "Add a node that records the Event at each replay."},
+    .method = {"add_event_record", CW_METHOD(add_event_record), CW_KEYWORDS, NULL},
     .build = build_event_record,
 };
 
@@ -48,8 +46,6 @@ static PyObject *add_event_wait(cw_py_graph *self, PyObject *args, PyObject *kwa
 }
 
 const cw_py_node_builder cw_py_event_wait_builder = {
-    .method = {"add_event_wait", CW_METHOD(add_event_wait), CW_KEYWORDS,
-               "add_event_wait($self, /, event, *, after=None)\n--\n\n"
-               "Add a node that waits for the Event, as last recorded before the launch."},
+    .method = {"add_event_wait", CW_METHOD(add_event_wait), CW_KEYWORDS, NULL},
     .build = build_event_wait,
 };

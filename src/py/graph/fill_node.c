@@ -30,8 +30,6 @@ static PyObject *add_memset(cw_py_graph *self, PyObject *args, PyObject *kwargs)
 }
 
 const cw_py_node_builder cw_py_memset_builder = {
-    .method = {"add_memset", CW_METHOD(add_memset), CW_KEYWORDS,
-               "add_memset($self, /, dst, value, *, after=None)\n--\n\n"
-               "Add a node that sets each element of the Array to the value."},
+    .method = {"add_memset", CW_METHOD(add_memset), CW_KEYWORDS, NULL},
     .build = build_memset,
 };

@@ -127,11 +127,6 @@ static void dealloc(cw_py_graph *self) {
 PyTypeObject cw_py_graph_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Graph",
-    .tp_doc =
-        "Graph(*, device=None)\n--\n\n"
-        "Work that is put together once and launched as a whole.\n"
-        "Each add_ method gives a Node, and takes `after`, a list of nodes for it to follow.\n"
-        "Left out, that is worked out from the arrays that the nodes read and write.",
     .tp_basicsize = sizeof(cw_py_graph),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_weaklistoffset = offsetof(cw_py_graph, weak_references),

@@ -161,25 +161,16 @@ static PyObject *repr(graph_exec *self) {
 }
 
 static PyMethodDef methods[] = {
-    {"launch", CW_METHOD(launch), CW_KEYWORDS,
-     "launch($self, /, stream=None)\n--\n\n"
-     "Queue a replay, after earlier work on its arrays and after its own earlier launches."},
-    {"update", CW_METHOD(update), METH_O,
-     "update($self, graph, /)\n--\n\n"
-     "Take all parameters from a graph of the same shape, or raise with the driver's reason."},
-    {"update_node", CW_METHOD(update_node), CW_KEYWORDS,
-     "update_node($self, node, /, **params)\n--\n\n"
-     "As node.update(), for later launches of this executable alone."},
-    {"set_enabled", CW_METHOD(set_enabled), CW_KEYWORDS,
-     "set_enabled($self, /, node, enabled)\n--\n\n"
-     "Whether later launches run a kernel, memcpy or memset node. Its edges stay either way."},
+    {"launch", CW_METHOD(launch), CW_KEYWORDS, NULL},
+    {"update", CW_METHOD(update), METH_O, NULL},
+    {"update_node", CW_METHOD(update_node), CW_KEYWORDS, NULL},
+    {"set_enabled", CW_METHOD(set_enabled), CW_KEYWORDS, NULL},
     {NULL},
 };
 
 PyTypeObject cw_py_graph_exec_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.GraphExec",
-    .tp_doc = "A graph as it stood at Graph.instantiate(), ready to be launched.",
     .tp_basicsize = sizeof(graph_exec),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC,
     .tp_weaklistoffset = offsetof(graph_exec, weak_references),

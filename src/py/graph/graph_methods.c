@@ -206,36 +206,23 @@ static Py_hash_t hash(cw_py_graph *self) {
 }
 
 static PyMethodDef methods[] = {
-    {"add_dependencies", CW_METHOD(add_dependencies), METH_O,
-     "add_dependencies($self, pairs, /)\n--\n\n"
-     "Add an edge for each (from, to) pair of nodes; none if one exists or would make a cycle."},
-    {"remove_dependencies", CW_METHOD(remove_dependencies), METH_O,
-     "remove_dependencies($self, pairs, /)\n--\n\n"
-     "Remove the edge of each (from, to) pair of nodes; none if one is missing."},
-    {"remove", CW_METHOD(remove_node), METH_O,
-     "remove($self, node, /)\n--\n\nRemove the node and its edges."},
-    {"clone", CW_METHOD(clone_graph), METH_NOARGS,
-     "clone($self, /)\n--\n\nAn independent copy, which uses the same arrays."},
-    {"find", CW_METHOD(find), METH_O,
-     "find($self, node, /)\n--\n\nThis clone's copy of a node of the original graph."},
-    {"instantiate", CW_METHOD(cw_py_graph_exec_new), METH_NOARGS,
-     "instantiate($self, /)\n--\n\nA GraphExec, which later edits of this graph do not change."},
-    {"launch", CW_METHOD(launch), CW_KEYWORDS,
-     "launch($self, /, stream=None)\n--\n\n"
-     "Queue the graph as it now stands. In a capture, this gives a child graph's Node."},
-    {"to_dot", to_dot, METH_NOARGS, "to_dot($self, /)\n--\n\nThe graph in Graphviz's language."},
-    {"close", CW_METHOD(close_graph), METH_NOARGS,
-     "close($self, /)\n--\n\n"
-     "Let go of all that it holds. Clones, executables and running launches go on."},
+    {"add_dependencies", CW_METHOD(add_dependencies), METH_O, NULL},
+    {"remove_dependencies", CW_METHOD(remove_dependencies), METH_O, NULL},
+    {"remove", CW_METHOD(remove_node), METH_O, NULL},
+    {"clone", CW_METHOD(clone_graph), METH_NOARGS, NULL},
+    {"find", CW_METHOD(find), METH_O, NULL},
+    {"instantiate", CW_METHOD(cw_py_graph_exec_new), METH_NOARGS, NULL},
+    {"launch", CW_METHOD(launch), CW_KEYWORDS, NULL},
+    {"to_dot", to_dot, METH_NOARGS, NULL},
+    {"close", CW_METHOD(close_graph), METH_NOARGS, NULL},
     {"_repr_html_", to_html, METH_NOARGS, NULL},
     {NULL},
 };
 
 static PyGetSetDef properties[] = {
-    {"nodes", (getter)query, NULL, "A list of its nodes, in order of creation.", list_nodes},
-    {"root_nodes", (getter)query, NULL, "A list of the nodes that follow no other.",
-     cw_edges_roots},
-    {"edges", (getter)get_edges, NULL, "A list of its (from, to) pairs of nodes.", NULL},
+    {"nodes", (getter)query, NULL, NULL, list_nodes},
+    {"root_nodes", (getter)query, NULL, NULL, cw_edges_roots},
+    {"edges", (getter)get_edges, NULL, NULL, NULL},
     {NULL},
 };
 

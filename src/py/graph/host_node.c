@@ -85,10 +85,7 @@ static PyObject *add_host(cw_py_graph *self, PyObject *args, PyObject *kwargs) {
 }
 
 const cw_py_node_builder cw_py_host_builder = {
-    .method = {"add_host", CW_METHOD(add_host), CW_KEYWORDS,
-               "add_host($self, /, fn, *, after=None)\n--\n\n"
-               "Add a node that calls fn(), or a ctypes function pointer, on the driver's thread.\n"
-               "It can't use CUDA. What it raises is raised by the stream's next synchronize()."},
+    .method = {"add_host", CW_METHOD(add_host), CW_KEYWORDS, NULL},
     .build = build_host,
     .after_replay = pass_on_failures,
 };

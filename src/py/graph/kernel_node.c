@@ -126,10 +126,7 @@ static PyObject *add_kernel(cw_py_graph *self, PyObject *args, PyObject *kwargs)
 }
 
 const cw_py_node_builder cw_py_kernel_builder = {
-    .method = {"add_kernel", CW_METHOD(add_kernel), CW_KEYWORDS,
-               "add_kernel($self, /, launch, *args, after=None, **kwargs)\n--\n\n"
-               "Add a node that does launch(*args, **kwargs), with the same checks.\n"
-               "A NumPy array is copied at each replay. The Launch's stream is not used."},
+    .method = {"add_kernel", CW_METHOD(add_kernel), CW_KEYWORDS, NULL},
     .build = build_kernel,
     .on_replay = on_replay,
     .after_replay = after_replay,

@@ -101,7 +101,6 @@ static void dealloc(cw_py_node *self) {
 PyTypeObject cw_py_node_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Node",
-    .tp_doc = "A node of a Graph, which it keeps alive. Two that name the same node are equal.",
     .tp_basicsize = sizeof(cw_py_node),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = (traverseproc)traverse,

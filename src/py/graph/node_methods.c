@@ -198,22 +198,16 @@ static PyObject *repr(cw_py_node *self) {
 }
 
 static PyMethodDef methods[] = {
-    {"update", CW_METHOD(update), CW_KEYWORDS,
-     "update($self, /, **params)\n--\n\n"
-     "Change some of .params; its edges stay. args={0: 2.5} changes one argument of a kernel."},
+    {"update", CW_METHOD(update), CW_KEYWORDS, NULL},
     {NULL},
 };
 
 static PyGetSetDef properties[] = {
-    {"type", (getter)get_type, NULL, "Its NodeType, as the driver has it.", NULL},
-    {"dependencies", (getter)get_neighbours, NULL, "A list of the nodes that it directly follows.",
-     (void *)CW_DEPENDENCIES},
-    {"dependents", (getter)get_neighbours, NULL, "A list of the nodes that directly follow it.",
-     (void *)CW_DEPENDENTS},
-    {"child_graph", (getter)get_child_graph, NULL,
-     "The Graph embedded in it, or None. Editing that edits the node.", NULL},
-    {"params", (getter)get_params, NULL,
-     "A new dict of its add_ method's arguments by name; empty for another library's node.", NULL},
+    {"type", (getter)get_type, NULL, NULL, NULL},
+    {"dependencies", (getter)get_neighbours, NULL, NULL, (void *)CW_DEPENDENCIES},
+    {"dependents", (getter)get_neighbours, NULL, NULL, (void *)CW_DEPENDENTS},
+    {"child_graph", (getter)get_child_graph, NULL, NULL, NULL},
+    {"params", (getter)get_params, NULL, NULL, NULL},
     {"_facts", (getter)get_facts, NULL, NULL, NULL},
     {NULL},
 };

@@ -272,16 +272,8 @@ static PyObject *from_pointer(PyObject *Py_UNUSED(module), PyObject *args, PyObj
 }
 
 PyMethodDef cw_py_import_functions[] = {
-    {"asarray", CW_METHOD(asarray), CW_KEYWORDS,
-     "asarray(obj, *, stream=None)\n--\n\n"
-     "An Array over another library's GPU array, with no copy, ordered after its producer's work.\n"
-     "Host data is uploaded, and an Array is returned as it is."},
-    {"from_dlpack", CW_METHOD(from_dlpack), CW_KEYWORDS,
-     "from_dlpack(obj, *, stream=None)\n--\n\n"
-     "An Array over an object with __dlpack__, or over a DLPack capsule. It never copies."},
-    {"from_pointer", CW_METHOD(from_pointer), CW_KEYWORDS,
-     "from_pointer(ptr, shape, dtype, *, strides=None, owner=None)\n--\n\n"
-     "An Array over the device, managed or pinned memory at an address. Strides are in bytes.\n"
-     "owner is kept alive until the array and its views are gone and their work has finished."},
+    {"asarray", CW_METHOD(asarray), CW_KEYWORDS, NULL},
+    {"from_dlpack", CW_METHOD(from_dlpack), CW_KEYWORDS, NULL},
+    {"from_pointer", CW_METHOD(from_pointer), CW_KEYWORDS, NULL},
     {NULL},
 };

@@ -75,13 +75,7 @@ static PyObject *set_sync_memops(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef cw_py_pointer_functions[] = {
-    {"pointer_attributes", pointer_attributes, METH_O,
-     "pointer_attributes(a, /)\n--\n\n"
-     "What the driver knows of the first element of an Array or a NumPy array, or of an address.\n"
-     "Like Array.ptr, it keeps an Array from ever being spilled."},
-    {"set_sync_memops", set_sync_memops, METH_VARARGS,
-     "set_sync_memops(a, enabled, /)\n--\n\n"
-     "Set whether the driver's synchronous copies on a's whole allocation always finish before\n"
-     "they return, as GPUDirect RDMA needs."},
+    {"pointer_attributes", pointer_attributes, METH_O, NULL},
+    {"set_sync_memops", set_sync_memops, METH_VARARGS, NULL},
     {NULL},
 };

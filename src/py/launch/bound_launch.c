@@ -128,11 +128,8 @@ static PyObject *run_timed(bound_launch *self, PyObject *args) {
 }
 
 static PyMethodDef methods[] = {
-    {"run", CW_METHOD(run), METH_NOARGS,
-     "run($self, /)\n--\n\nQueue the kernel. NumPy arguments are not downloaded."},
-    {"run_timed", CW_METHOD(run_timed), METH_VARARGS,
-     "run_timed($self, delay, before_start, start, end, /)\n--\n\n"
-     "Queue the kernel `delay`, two events, this kernel, and the third event."},
+    {"run", CW_METHOD(run), METH_NOARGS, NULL},
+    {"run_timed", CW_METHOD(run_timed), METH_VARARGS, NULL},
     {NULL},
 };
 
@@ -145,7 +142,6 @@ static PyMemberDef members[] = {
 PyTypeObject cw_py_bound_launch_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap._core._BoundLaunch",
-    .tp_doc = "_BoundLaunch(launch, values, names)\n--\n\nA call, checked and packed.",
     .tp_basicsize = sizeof(bound_launch),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = bound_launch_new,
@@ -160,11 +156,7 @@ static PyObject *benchmark(PyObject *launch, PyObject *args, PyObject *kwargs) {
 }
 
 static PyMethodDef launch_methods[] = {
-    {"benchmark", CW_METHOD(benchmark), CW_KEYWORDS,
-     "benchmark($self, /, *args, cold=False, **kwargs)\n--\n\n"
-     "Run the kernel many times on the arguments, and give a Timing: the GPU's time, without the\n"
-     "launch's. What it writes is restored before each run and at the end. With cold=True the L2\n"
-     "cache is cleared before each run."},
+    {"benchmark", CW_METHOD(benchmark), CW_KEYWORDS, NULL},
     {NULL},
 };
 

@@ -106,9 +106,6 @@ static void dealloc(cw_py_kernel *self) {
 PyTypeObject cw_py_kernel_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap._core.Kernel",
-    .tp_doc = "Kernel(library, name, symbol, parameters, unbounded_stack=False, "
-              "checked=False)\n--\n\nThe base of "
-              "cudawrap.Kernel.",
     .tp_basicsize = sizeof(cw_py_kernel),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_new = kernel_new,

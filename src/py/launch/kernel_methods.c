@@ -53,32 +53,20 @@ static PyObject *refuse_call(cw_py_kernel *self, PyObject *Py_UNUSED(args),
 }
 
 static PyMethodDef methods[] = {
-    {"configure", CW_METHOD(cw_py_kernel_configure), CW_KEYWORDS,
-     "configure($self, /, grid, block, *, shared=0, stream=None, cluster=None, "
-     "cooperative=False, reads=(), writes=())\n--\n\n"
-     "A reusable Launch. grid, block and cluster are each an integer or up to three; grid and\n"
-     "cluster count blocks. shared is the bytes of dynamic shared memory. reads and writes\n"
-     "are arrays that the kernel reaches by raw address."},
-    {"forall", CW_METHOD(cw_py_kernel_forall), CW_KEYWORDS,
-     "forall($self, /, n, *, block=None, shared=0, stream=None, reads=(), writes=())\n--\n\n"
-     "A Launch with at least n, or (x, y, z), threads, in blocks sized by occupancy.\n"
-     "It rounds up to whole blocks, so the kernel must check its index."},
-    {"occupancy", CW_METHOD(occupancy), CW_KEYWORDS,
-     "occupancy($self, /, block, shared=0)\n--\n\n"
-     "How many such blocks one multiprocessor of the current device can run at once."},
+    {"configure", CW_METHOD(cw_py_kernel_configure), CW_KEYWORDS, NULL},
+    {"forall", CW_METHOD(cw_py_kernel_forall), CW_KEYWORDS, NULL},
+    {"occupancy", CW_METHOD(occupancy), CW_KEYWORDS, NULL},
     {NULL},
 };
 
 static PyGetSetDef properties[] = {
-    {"attributes", (getter)get_attributes, NULL,
-     "A frozen record of its registers and memory on the current device.", NULL},
+    {"attributes", (getter)get_attributes, NULL, NULL, NULL},
     {NULL},
 };
 
 static PyMemberDef members[] = {
-    {"name", T_OBJECT, offsetof(cw_py_kernel, name), READONLY, "Its name in the source."},
-    {"parameters", T_OBJECT, offsetof(cw_py_kernel, records), READONLY,
-     "Its parameters, each with a name, a type and a size."},
+    {"name", T_OBJECT, offsetof(cw_py_kernel, name), READONLY, NULL},
+    {"parameters", T_OBJECT, offsetof(cw_py_kernel, records), READONLY, NULL},
     {NULL},
 };
 

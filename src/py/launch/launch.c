@@ -283,25 +283,21 @@ static PyObject *get_doc(cw_py_launch *self, void *Py_UNUSED(closure)) {
 }
 
 static PyGetSetDef properties[] = {
-    {"grid", (getter)get_sides, NULL,
-     "The blocks along x, y and z. For forall, those of a call now; zeros if it has no work.",
-     NULL},
-    {"block", (getter)get_sides, NULL, "The threads of a block along x, y and z.", "block"},
+    {"grid", (getter)get_sides, NULL, NULL, NULL},
+    {"block", (getter)get_sides, NULL, NULL, "block"},
     {"__doc__", (getter)get_doc, NULL, NULL, NULL},
     {NULL},
 };
 
 static PyMemberDef members[] = {
-    {"kernel", T_OBJECT, offsetof(cw_py_launch, kernel), READONLY, "The Kernel that it launches."},
-    {"shared", T_UINT, offsetof(cw_py_launch, geometry.shared), READONLY,
-     "The bytes of dynamic shared memory for each block."},
+    {"kernel", T_OBJECT, offsetof(cw_py_launch, kernel), READONLY, NULL},
+    {"shared", T_UINT, offsetof(cw_py_launch, geometry.shared), READONLY, NULL},
     {NULL},
 };
 
 PyTypeObject cw_py_launch_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap.Launch",
-    .tp_doc = "A kernel with its grid and block. Calling it checks the arguments and launches.",
     .tp_basicsize = sizeof(cw_py_launch),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC |
                 Py_TPFLAGS_HAVE_VECTORCALL,

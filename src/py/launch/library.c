@@ -115,15 +115,13 @@ static PyObject *get_global(cw_py_library *self, PyObject *args) {
 }
 
 static PyMethodDef methods[] = {
-    {"get_global", CW_METHOD(get_global), METH_VARARGS,
-     "get_global($self, symbol, dtype, /)\n--\n\nA variable on the current device, as an Array."},
+    {"get_global", CW_METHOD(get_global), METH_VARARGS, NULL},
     {NULL},
 };
 
 PyTypeObject cw_py_library_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "cudawrap._core.Library",
-    .tp_doc = "Library(cubin_for)\n--\n\nCompiled code, loaded into each context on first use.",
     .tp_basicsize = sizeof(cw_py_library),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_new = library_new,
