@@ -8,7 +8,13 @@ class Error(Exception):
 
 
 class DriverError(Error):
-    """The CUDA driver refused a call: `function` returned `code`, which cuda.h calls `name`."""
+    """The CUDA driver refused a call.
+
+    Attributes:
+        function: The driver's function.
+        code: The `CUresult` that it returned.
+        name: What cuda.h calls that.
+    """
 
     __module__ = "cudawrap"
 
@@ -32,7 +38,11 @@ class NoDeviceError(DriverError):
 
 
 class CompileError(Error):
-    """Source could not be compiled; `log` is all that the compilers said."""
+    """Source could not be compiled.
+
+    Attributes:
+        log: All that the compilers said.
+    """
 
     __module__ = "cudawrap"
 
@@ -44,8 +54,14 @@ class CompileError(Error):
 class KernelError(Error):
     """A kernel compiled with `check=True` went wrong, and CUDA carries on.
 
-    `kind` is "index", "alignment", "readonly", "assert" or "trap". `block` and `thread` are one
-    that it happened to, and `count` is the number of bad accesses, or of threads that failed.
+    Attributes:
+        kind: "index", "alignment", "readonly", "assert" or "trap".
+        kernel: The kernel's name.
+        block: The block of one thread that it happened to.
+        thread: That thread, within its block.
+        count: The number of bad accesses, or of threads that failed.
+        file: The source's name, or None if it is not known.
+        line: The line there, or None.
     """
 
     __module__ = "cudawrap"
@@ -72,7 +88,12 @@ class KernelError(Error):
 
 
 class KernelIndexError(KernelError, IndexError):
-    """A checked kernel went outside an array: `index` counts elements from `parameter`'s first."""
+    """A checked kernel went outside an array.
+
+    Attributes:
+        parameter: The name of the array's parameter, or None.
+        index: The element that it tried to reach, counted from the array's first; or None.
+    """
 
     __module__ = "cudawrap"
 

@@ -219,11 +219,12 @@ def compile(
     told from its content, unless `language` is "nvvm", "cuda" or "ptx". `arch` is like 90,
     "sm_90" or (9, 0), by default the current device's; no GPU is needed.
 
-    The options are opt=3, ftz=False, fma=True, fast_sqrt=False, fast_div=False, debug=False,
-    lineinfo=False, lto=False, flags=(), timeout=600 (seconds) and cache=True. With check=True,
-    which CUDAWRAP_CHECK=1 makes the default, a kernel's bad access raises KernelError.
+    The options are `opt=3`, `ftz=False`, `fma=True`, `fast_sqrt=False`, `fast_div=False`,
+    `debug=False`, `lineinfo=False`, `lto=False`, `flags=()`, `timeout=600` (seconds) and
+    `cache=True`. With `check=True`, which `CUDAWRAP_CHECK=1` makes the default, a kernel's bad
+    access raises `KernelError`.
 
-    Raises CompileError for any fault in the sources, even one that crashes the compiler.
+    Raises `CompileError` for any fault in the sources, even one that crashes the compiler.
     """
     parsed = as_options(Options.parse(options))
     try:

@@ -9,7 +9,20 @@ from cudawrap._core import Device
 
 @dataclass(frozen=True)
 class DeviceProperties:
-    """A device's common attributes. Sizes are in bytes, clock rates in kHz, bus width in bits."""
+    """A device's common attributes. Sizes are in bytes, clock rates in kHz, bus width in bits.
+
+    A field that is not described here is the `DeviceAttribute` of the same name.
+
+    Attributes:
+        name: The product name.
+        compute_capability: The major and minor version of its architecture.
+        total_memory: The size of its memory.
+        max_block_dim: The most threads of a block along x, y and z.
+        max_grid_dim: The most blocks of a grid along x, y and z.
+        maximum_texture1d: The greatest width of a 1-D texture.
+        maximum_texture2d: The greatest width and height of a 2-D texture.
+        maximum_texture3d: The greatest width, height and depth of a 3-D texture.
+    """
 
     name: str
     compute_capability: tuple[int, int]

@@ -48,11 +48,19 @@ class Host(enum.Enum):
 
 
 CPU: Final = Host.CPU
+"""The host, as a location for `Array.advise` and `Array.prefetch`."""
 
 
 @dataclass(frozen=True)
 class RangeAttributes:
-    """What holds for every page of a managed array. A location that is not set is None."""
+    """What holds for every page of a managed array. A location that is not set is None.
+
+    Attributes:
+        read_mostly: Whether each processor that reads a page gets a copy of it.
+        preferred_location: Where the pages are kept if possible.
+        accessed_by: The processors that keep them mapped wherever they are.
+        last_prefetch_location: Where the latest prefetch was to.
+    """
 
     read_mostly: bool
     preferred_location: Device | Host | None
@@ -62,7 +70,23 @@ class RangeAttributes:
 
 @dataclass(frozen=True)
 class PointerAttributes:
-    """What the driver knows of an address. What does not apply to it is None."""
+    """What the driver knows of an address. What does not apply to it is None.
+
+    Attributes:
+        context: The context that allocated it; None for memory from a pool.
+        device_pointer: The address by which kernels reach it.
+        host_pointer: The address by which the CPU reaches it.
+        buffer_id: The unique number of the driver's allocation around it.
+        memory_type: The kind of memory.
+        sync_memops: What `set_sync_memops` sets.
+        is_managed: Whether it is managed memory.
+        device_ordinal: The number of its device.
+        range_start: The first address of the driver's allocation around it.
+        range_size: The bytes of that allocation.
+        mapped: Whether there is memory behind it.
+        ipc_capable: Whether the driver has a legacy IPC handle for it.
+        allowed_handle_types: The `CUmemAllocationHandleType` flags with which it can be exported.
+    """
 
     context: Context | None
     device_pointer: int | None

@@ -20,7 +20,13 @@ __all__ = ["Program", "Result", "compile", "ir_version", "libdevice", "version"]
 
 @dataclass(frozen=True)
 class Result:
-    """What a compile gives: `ptx`, or `ltoir` under lto=True (the other is None), and the `log`."""
+    """What a compile gives.
+
+    Attributes:
+        ptx: The PTX, or None under `lto=True`.
+        ltoir: The LTO IR under `lto=True`, or else None.
+        log: What libnvvm said.
+    """
 
     ptx: str | None = field(repr=False)
     ltoir: bytes | None = field(repr=False)

@@ -14,7 +14,13 @@ _LONGEST_NOTE = 200
 
 @dataclass(frozen=True)
 class Trial:
-    """One combination's `params`, and either its `timing` or the `error` that rules it out."""
+    """One combination that `tune` tried.
+
+    Attributes:
+        params: The keywords that `make_launch` was given.
+        timing: Its time, or None if it is ruled out.
+        error: What rules it out, or None.
+    """
 
     params: dict[str, Any]
     timing: Timing | None
@@ -33,7 +39,13 @@ def ranked(trials: list[Trial]) -> list[int]:
 
 @dataclass(frozen=True, repr=False)
 class Tuning:
-    """The winner's `launch` and `params`, and all `trials`, in the order of the space."""
+    """What `tune` found.
+
+    Attributes:
+        launch: The fastest variant.
+        params: The keywords that made it.
+        trials: Every combination, in the order of the space.
+    """
 
     launch: _core.Launch
     params: dict[str, Any]

@@ -18,7 +18,11 @@ def _rate_text(bytes_per_second: float) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Timing:
-    """A kernel's time on the GPU, from `launch.benchmark`. `samples_ms` has that of each run."""
+    """A kernel's time on the GPU, from `launch.benchmark`.
+
+    Attributes:
+        samples_ms: The milliseconds of each run.
+    """
 
     __module__ = "cudawrap"
 

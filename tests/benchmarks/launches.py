@@ -74,7 +74,7 @@ def plain():
     times = interleaved_medians(works, ROUNDS)
     for result in results:
         check_equal(result(), LAUNCHED)
-    yield "checked launch, four arguments", beside_c(times), "≤ 1.10×"
+    yield "launch, four arguments", beside_c(times), "≤ 1.10×"
     for name in sorted(times.keys() - {"C", "cudawrap"}):
         yield f"  the same, beside {name}", f"{times[name] / times['cudawrap']:.2f}× {name}", "> 1×"
 

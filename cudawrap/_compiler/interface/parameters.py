@@ -11,7 +11,13 @@ from cudawrap._compiler.interface.spelling import shorten
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
-    """A kernel parameter: its `name`, its `type` as the source has it, its `size` in bytes."""
+    """A kernel's parameter.
+
+    Attributes:
+        name: Its name in the source.
+        type: Its type, as the source has it.
+        size: Its bytes.
+    """
 
     name: str
     type: str
