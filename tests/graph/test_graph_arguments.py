@@ -148,6 +148,7 @@ def test_numpy_arguments_that_overlap(kernels):
     assert host.tolist() == [1] + [2] * 7
 
 
+@pytest.mark.filterwarnings("ignore:Due to '_pack_'")  # NumPy's, from Python 3.14 on
 def test_a_node_keeps_a_structures_bytes(kernels):
     record = np.array((1, 2.5, (3, 4, 5)), kernels.dtype("Record"))
     structure = np.ctypeslib.as_ctypes_type(record.dtype).from_buffer(record)

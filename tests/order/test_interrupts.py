@@ -1,8 +1,10 @@
 """Ctrl-C ends every long wait, and what it interrupted stays usable."""
 
 import asyncio
+import queue
 import signal
 import threading
+import time
 from contextlib import contextmanager
 
 import numpy as np
@@ -30,9 +32,17 @@ def ctrl_c(handler=interrupt):
     """Only the block is interrupted, so one that does not wait raises nothing."""
     armed = True
     before = signal.signal(signal.SIGINT, lambda *ignored: armed and handler())
-    timer = threading.Timer(0.02, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+    targets = queue.SimpleQueue()  # so that the signal can't come while the thread is being started
+
+    def send():
+        target = targets.get()
+        time.sleep(0.02)
+        signal.pthread_kill(target, signal.SIGINT)
+
+    timer = threading.Thread(target=send)
     timer.start()
     try:
+        targets.put(threading.get_ident())
         yield
     finally:
         armed = False

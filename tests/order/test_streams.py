@@ -172,6 +172,7 @@ def test_a_context_of_ones_own(kernels, driver):
 
 
 def test_a_context_goes_with_the_last_thing_made_in_it(fake):
+    cw.Device(1).synchronize()  # starts the primary context, which pinned buffers belong to
     settle()
     before = fake.contexts
     with cw.Context(1):
