@@ -26,8 +26,15 @@ static PyMethodDef methods[] = {
     {0},
 };
 
+static PyModuleDef_Slot slots[] = {
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED}, // only one thread calls it
+#endif
+    {0},
+};
+
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_compilers",
-                                 .m_methods = methods};
+                                 .m_methods = methods, .m_slots = slots};
 
 PyMODINIT_FUNC PyInit__compilers(void) {
     return PyModuleDef_Init(&definition);

@@ -16,10 +16,13 @@ static unsigned long main_thread;
 
 static PyGILState_STATE enter_python(void) {
     CW_IF_CHECKING_LOCKS(cw_locks_begin_python());
-    return PyGILState_Ensure();
+    PyGILState_STATE gil = PyGILState_Ensure();
+    cw_py_module_lock_annotate();
+    return gil;
 }
 
 static void leave_python(PyGILState_STATE gil) {
+    cw_py_module_lock_annotate();
     PyGILState_Release(gil);
     CW_IF_CHECKING_LOCKS(cw_locks_end_python());
 }
@@ -70,6 +73,7 @@ static void collect_garbage(void) {
 
 // Lets callbacks and transfers that are under way finish while Python is still whole.
 static PyObject *drain(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    CW_HOLD_MODULE_LOCK();
     cw_queues_close();
     if (cw_runtime_is_forked())
         Py_RETURN_NONE;
@@ -111,7 +115,7 @@ static int find_main_thread(void) {
 
 int cw_py_install_hooks(void) {
     static PyMethodDef drain_method = {"drain_cudawrap", drain, METH_NOARGS, NULL};
-    cw_hooks = (cw_runtime_hooks){check_signals, warn_of_spill, collect_garbage};
+    cw_hooks = (cw_runtime_hooks){check_signals, warn_of_spill, collect_garbage, CW_FREE_THREADED};
     cw_locks_thread_has_gil = thread_has_gil;
     if (find_main_thread())
         return -1;

@@ -25,6 +25,7 @@
 #include "py/device/scope.h"
 #include "py/device/stream_methods.h"
 #include "py/docstrings.h"
+#include "py/entry_points.h"
 #include "py/graph/capture.h"
 #include "py/graph/graph_exec.h"
 #include "py/graph/graph_methods.h"
@@ -67,18 +68,23 @@ static int complete_types(void) {
 }
 
 static int populate(PyObject *module) {
+#if CW_FREE_THREADED
+    if (PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED))
+        return -1;
+#endif
     cw_context_parts_install();
     if (PyArray_ImportNumPyAPI() < 0 || cw_py_scope_init() || cw_py_recorder_init() ||
         cw_py_install_hooks() || complete_types())
         return -1;
     for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
         cw_py_docstrings_attach_to_type(types[i]);
-        if (PyModule_AddType(module, types[i]))
+        if (cw_py_entry_points_lock_type(types[i]) || PyModule_AddType(module, types[i]))
             return -1;
     }
     for (size_t i = 0; i < Py_ARRAY_LENGTH(functions); i++) {
         cw_py_docstrings_attach_to_functions(functions[i]);
-        if (PyModule_AddFunctions(module, functions[i]))
+        if (cw_py_entry_points_lock_functions(functions[i]) ||
+            PyModule_AddFunctions(module, functions[i]))
             return -1;
     }
     return 0;

@@ -1,13 +1,13 @@
 """Recording a block's work into a graph."""
 
 import gc
-import threading
 from ctypes import byref, c_uint64
 
 import numpy as np
 import pytest
 from support.limits import ignore_spill_warning, room_for
 from support.raw_driver import RawDriver, RawError
+from support.threads import together
 
 import cudawrap as cw
 from cudawrap import NodeType
@@ -205,16 +205,14 @@ def test_a_launched_graph_becomes_a_child_and_captures_nest(add, a):
 def test_other_threads_are_not_recorded(add, a):
     results = []
 
-    def work():
+    def work(_):
         own = cw.to_device(np.arange(N, dtype=np.int32))
         add(own)
         results.append(own[1])
 
     with cw.capture() as graph:
         add(a)
-        thread = threading.Thread(target=work)
-        thread.start()
-        thread.join()
+        together(work, 1)
     assert (results, len(graph.nodes)) == ([2], 1)
 
 

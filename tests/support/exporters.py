@@ -85,7 +85,7 @@ class DLPack:
     alive = []  # noqa: RUF012, since a deleter may run after a test has ended
 
     def __init__(self, address, shape, strides=None, *, stream=None, flags=0, major=1, **fields):
-        self.stream, self.requests, self.deleted = stream, [], 0
+        self.stream, self.requests, self._deletions = stream, [], []
         self.flags, self.major = flags, major
         self.tensor = Tensor(address, (CUDA, 0), len(shape), 0, 32, 1)
         self.tensor.shape = (c_int64 * len(shape))(*shape)
@@ -94,7 +94,11 @@ class DLPack:
             setattr(self.tensor, name, value)
 
     def _delete(self, _):
-        self.deleted += 1
+        self._deletions.append(None)  # unlike `+= 1`, this is safe on any thread
+
+    @property
+    def deleted(self):
+        return len(self._deletions)
 
     def capsule(self, versioned=True):
         deleter = Deleter(self._delete)

@@ -25,3 +25,12 @@ int cw_cleanup_wait(void) {
             return -1;
     return 0;
 }
+
+int cw_cleanup_collect_garbage(void) {
+    for (int round = 0; round <= cw_hooks.defers_drops; round++) {
+        cw_hooks.collect_garbage();
+        if (cw_cleanup_wait())
+            return -1;
+    }
+    return 0;
+}

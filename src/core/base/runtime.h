@@ -9,6 +9,7 @@ typedef struct {
     int (*check_signals)(void);
     int (*warn_of_spill)(void);
     void (*collect_garbage)(void);
+    bool defers_drops; // what another thread drops may be freed only by the next collection
 } cw_runtime_hooks;
 
 extern cw_runtime_hooks cw_hooks;

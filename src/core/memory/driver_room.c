@@ -63,8 +63,7 @@ static int free_some(cw_context *context, cw_room *room) {
         return state;
     room->has_collected = true;
     room->has_waited = false;
-    cw_hooks.collect_garbage();
-    return cw_cleanup_wait() ? -1 : 1;
+    return cw_cleanup_collect_garbage() ? -1 : 1;
 }
 
 int cw_driver_room_make(cw_context *context, cw_room *room) {

@@ -179,10 +179,7 @@ static int place_new(cw_allocation *allocation, bool may_wait_for_context) {
 // only a dropped texture, graph or import holds are let go by the clean-up thread, once their work
 // is done.
 static bool collect_garbage_if_full(void) {
-    if (cw_error_last()->kind != CW_ERROR_DEVICE_MEMORY)
-        return false;
-    cw_hooks.collect_garbage();
-    return cw_cleanup_wait() == 0;
+    return cw_error_last()->kind == CW_ERROR_DEVICE_MEMORY && cw_cleanup_collect_garbage() == 0;
 }
 
 static cw_room room_for(size_t bytes) {

@@ -167,7 +167,8 @@ int cw_struct_argument(const cw_place *place, PyObject *value) {
     if (parameter->kind < CW_PARAMETER_STRUCT || parameter->kind > CW_PARAMETER_TEXT ||
         !parameter->detail)
         return CW_OTHER_KIND;
-    if (PyDict_CheckExact(value) && !is_array(parameter))
+    // With no GIL, another thread could change the dict meanwhile, so pack_named copies it.
+    if (!CW_FREE_THREADED && PyDict_CheckExact(value) && !is_array(parameter))
         return pack_dict(place, value, value);
     if (PyTuple_CheckExact(value) || PyList_Check(value))
         return pack_sequence(place, value);

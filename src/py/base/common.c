@@ -14,8 +14,10 @@ PyObject *cw_py_call(const char *module, const char *name, const char *format, .
     va_start(values, format);
     PyObject *arguments = Py_VaBuildValue(format, values);
     va_end(values);
+    cw_py_module_lock_annotate();
     PyObject *function = arguments ? look_up(module, name) : NULL;
     PyObject *result = function ? PyObject_Call(function, arguments, NULL) : NULL;
+    cw_py_module_lock_annotate();
     Py_XDECREF(function);
     Py_XDECREF(arguments);
     return result;

@@ -14,13 +14,16 @@
 #include <numpy/arrayscalars.h>
 
 #include "core/base/types.h"
+#include "py/base/module_lock.h"
 
 // Evaluates a call of the core with the GIL released.
 #define CW_WITHOUT_GIL(call)                                                                       \
     __extension__({                                                                                \
+        cw_py_module_lock_annotate();                                                              \
         PyThreadState *saved_thread = PyEval_SaveThread();                                         \
         __auto_type call_result = (call);                                                          \
         PyEval_RestoreThread(saved_thread);                                                        \
+        cw_py_module_lock_annotate();                                                              \
         call_result;                                                                               \
     })
 // The same for a call that gives a status: evaluates to it, and raises if it is negative.

@@ -38,12 +38,15 @@ static int refuse_hidden_items(PyObject *object, int depth) {
         return 0;
     if (!PyList_Check(object) && !PyTuple_Check(object))
         return refuse_if_any_is_hidden(object);
-    int status = 0;
-    for (Py_ssize_t i = 0; status == 0 && i < PySequence_Fast_GET_SIZE(object); i++) {
-        PyObject *item = Py_NewRef(PySequence_Fast_GET_ITEM(object, i));
+    // With no GIL, another thread could change a list meanwhile.
+    PyObject *items = CW_FREE_THREADED ? PySequence_Tuple(object) : Py_NewRef(object);
+    int status = items ? 0 : -1;
+    for (Py_ssize_t i = 0; status == 0 && i < PySequence_Fast_GET_SIZE(items); i++) {
+        PyObject *item = Py_NewRef(PySequence_Fast_GET_ITEM(items, i));
         status = refuse_hidden_items(item, depth + 1);
         Py_DECREF(item);
     }
+    Py_XDECREF(items);
     return status;
 }
 

@@ -32,6 +32,12 @@ static int wait_for_work(const callback *self) {
     return status;
 }
 
+static void keep_failure(const callback *self) {
+    CW_HOLD_MODULE_LOCK();
+    cw_py_stream_keep_failure(self->stream);
+}
+
+// The function runs outside the module's lock, since it may take long.
 static void run(cw_task *task) {
     callback *self = CW_CONTAINER(task, callback, task);
     bool failed = wait_for_work(self);
@@ -41,12 +47,12 @@ static void run(cw_task *task) {
     PyGILState_STATE gil = PyGILState_Ensure();
     if (reports) {
         cw_py_raise();
-        cw_py_stream_keep_failure(self->stream);
+        keep_failure(self);
     }
     if (self->function && (!failed || self->wakes)) {
         PyObject *result = PyObject_CallNoArgs(self->function);
         if (!result)
-            cw_py_stream_keep_failure(self->stream);
+            keep_failure(self);
         Py_XDECREF(result);
     }
     Py_CLEAR(self->function);
@@ -55,6 +61,7 @@ static void run(cw_task *task) {
 }
 
 static void destroy(callback *self) {
+    CW_HOLD_MODULE_LOCK();
     CW_DO(cw_point_release(self->point));
     cw_pending_release(self->transfer);
     Py_XDECREF(self->function);

@@ -24,10 +24,9 @@ int cw_py_ordinal_of(PyObject *device) {
 }
 
 PyObject *cw_py_context_wrap(cw_context *context) {
-    if (context->wrapper)
-        return Py_NewRef((PyObject *)context->wrapper);
-    cw_py_context *self = PyObject_New(cw_py_context, &cw_py_context_type);
-    if (self) {
+    cw_py_context *self = cw_py_ref_if_alive(context->wrapper);
+    if (!self && (self = PyObject_New(cw_py_context, &cw_py_context_type))) {
+        cw_py_allow_unowned_refs((PyObject *)self);
         self->context = cw_context_retain(context);
         self->default_stream = NULL;
         context->wrapper = self;
@@ -52,7 +51,8 @@ static PyObject *context_new(PyTypeObject *Py_UNUSED(type), PyObject *args, PyOb
 }
 
 static void dealloc(cw_py_context *self) {
-    self->context->wrapper = NULL;
+    if (self->context->wrapper == self)
+        self->context->wrapper = NULL;
     Py_XDECREF(self->default_stream);
     cw_context_release(self->context);
     PyObject_Free(self);

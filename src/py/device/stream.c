@@ -5,17 +5,19 @@
 #include "core/order/stream_list.h"
 
 cw_py_stream *cw_py_stream_wrap(cw_stream *stream) {
-    if (stream->wrapper)
-        return (cw_py_stream *)Py_NewRef((PyObject *)stream->wrapper);
+    cw_py_stream *known = cw_py_ref_if_alive(stream->wrapper);
+    if (known)
+        return known;
     cw_py_stream *self = (cw_py_stream *)PyType_GenericAlloc(&cw_py_stream_type, 0);
     if (!self)
         return NULL;
     self->stream = cw_stream_retain(stream);
     // Allocating may have run the collector, and with it another thread.
-    if (stream->wrapper) {
-        Py_SETREF(self, (cw_py_stream *)Py_NewRef((PyObject *)stream->wrapper));
-        return self;
+    if ((known = cw_py_ref_if_alive(stream->wrapper))) {
+        Py_DECREF(self);
+        return known;
     }
+    cw_py_allow_unowned_refs((PyObject *)self);
     stream->wrapper = self;
     if (stream->kind == CW_STREAM_LEGACY && stream->context->primary)
         Py_INCREF(self);
@@ -139,6 +141,8 @@ PyTypeObject cw_py_stream_type = {
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_weaklistoffset = offsetof(cw_py_stream, weak_references),
     .tp_traverse = (traverseproc)traverse,
+    // In a cycle, the collector may empty the list of failures before it frees the stream.
+    .tp_finalize = (destructor)cw_py_stream_print_failures,
     .tp_dealloc = (destructor)dealloc,
     .tp_repr = (reprfunc)repr,
 };

@@ -10,6 +10,7 @@
 
 // `kept` is the stream, and then the owners.
 static PyObject *finish_replay(PyObject *kept, PyObject *Py_UNUSED(ignored)) {
+    CW_HOLD_MODULE_LOCK();
     for (Py_ssize_t i = 1; i < PyTuple_GET_SIZE(kept); i++) {
         PyObject *owner = PyTuple_GET_ITEM(kept, i);
         const cw_py_node_builder *builder = cw_py_node_builder_of(owner);

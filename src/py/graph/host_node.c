@@ -12,10 +12,11 @@ static void call_python(void *list) {
     // Set for as long as there is a thread state, since dropping that can free things too.
     cw_runtime_set_in_callback(true);
     PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *result = PyObject_CallNoArgs(PyList_GET_ITEM((PyObject *)list, 0));
+    PyObject *function = PySequence_GetItem(list, 0), *result = PyObject_CallNoArgs(function);
     if (!result && PyList_Append(list, result = cw_py_take_exception()))
         PyErr_WriteUnraisable(NULL);
     Py_DECREF(result);
+    Py_DECREF(function);
     PyGILState_Release(gil);
     cw_runtime_set_in_callback(false);
 }
@@ -68,11 +69,9 @@ static int build_host(cw_py_node_draft *draft) {
 
 static int pass_on_failures(PyObject *list, cw_py_stream *stream) {
     while (PyList_GET_SIZE(list) > 1) {
-        PyObject *exception = Py_NewRef(PyList_GET_ITEM(list, 1));
-        if (PySequence_DelItem(list, 1)) {
-            Py_DECREF(exception);
+        PyObject *exception = PyObject_CallMethod(list, "pop", "i", 1);
+        if (!exception)
             return -1;
-        }
         cw_py_raise_exception(exception);
         cw_py_stream_keep_failure(stream);
     }

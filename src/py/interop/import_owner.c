@@ -19,6 +19,9 @@ typedef struct {
 // Those whose owner can be in a cycle. Guarded by the GIL.
 static cw_link collectable = {&collectable, &collectable};
 static PyObject *gc_callbacks, *own_callback;
+// With no GIL, other threads run on between the callback and the collection. What the callback
+// found is good for as long as none of them has left cudawrap, where it may have queued work.
+static size_t lock_ends_at_scan;
 
 static void release_owners(void *const *owners, size_t count) {
     cw_py_drop_from_any_thread((PyObject *const *)owners, count);
@@ -32,9 +35,11 @@ static void poll_all(PyObject **keepers, Py_ssize_t count) {
 // Asking the driver lets other threads run, which may drop or add any of them.
 static int forget_finished_work(void) {
     PyObject *all = PyList_New(0);
-    for (cw_link *link = collectable.next; all && link != &collectable; link = link->next)
-        if (PyList_Append(all, (PyObject *)CW_CONTAINER(link, keeper, link)))
+    for (cw_link *link = collectable.next; all && link != &collectable; link = link->next) {
+        PyObject *each = cw_py_ref_if_alive(CW_CONTAINER(link, keeper, link));
+        if (each && cw_py_append(&all, each))
             Py_CLEAR(all);
+    }
     if (!all)
         return -1;
     CW_DO(poll_all(PySequence_Fast_ITEMS(all), PyList_GET_SIZE(all)));
@@ -43,11 +48,15 @@ static int forget_finished_work(void) {
 }
 
 static bool is_last_callback(void) {
-    Py_ssize_t count = PyList_GET_SIZE(gc_callbacks);
-    return count && PyList_GET_ITEM(gc_callbacks, count - 1) == own_callback;
+    PyObject *last = PySequence_GetItem(gc_callbacks, -1);
+    bool is_own = last == own_callback;
+    PyErr_Clear();
+    Py_XDECREF(last);
+    return is_own;
 }
 
 static PyObject *around_collection(PyObject *Py_UNUSED(module), PyObject *args) {
+    CW_HOLD_MODULE_LOCK();
     const char *phase = NULL;
     PyObject *info = NULL;
     if (!PyArg_ParseTuple(args, "sO!", &phase, &PyDict_Type, &info))
@@ -66,6 +75,7 @@ static PyObject *around_collection(PyObject *Py_UNUSED(module), PyObject *args) 
         keeper *self = CW_CONTAINER(link, keeper, link);
         self->shows_owner = starts && cw_import_owner_is_unused(self->import);
     }
+    lock_ends_at_scan = cw_py_module_lock_ends() + CW_FREE_THREADED; // this call's own
     Py_RETURN_NONE;
 }
 
@@ -103,6 +113,7 @@ PyObject *cw_py_import_owner_new(cw_access bytes, PyObject *owner) {
     self->shows_owner = false;
     cw_link_init(&self->link);
     if (may_be_in_cycle) {
+        cw_py_allow_unowned_refs((PyObject *)self);
         cw_link_append(&collectable, &self->link);
         PyObject_GC_Track(self);
     }
@@ -110,7 +121,7 @@ PyObject *cw_py_import_owner_new(cw_access bytes, PyObject *owner) {
 }
 
 static int traverse(keeper *self, visitproc visit, void *arg) {
-    if (self->shows_owner)
+    if (self->shows_owner && lock_ends_at_scan == cw_py_module_lock_ends())
         Py_VISIT(self->owner);
     return 0;
 }

@@ -105,9 +105,8 @@ static int refuse_lazy(PyObject *exporter) {
     static const char *const operations[] = {"neg", "conj"};
     static PyObject *tests[2];
     for (int i = 0; i < 2; i++) {
-        if (!tests[i] && !(tests[i] = PyUnicode_FromFormat("is_%s", operations[i])))
+        if (!tests[i] && !(tests[i] = PyUnicode_InternFromString(i ? "is_conj" : "is_neg")))
             return -1;
-        PyUnicode_InternInPlace(&tests[i]);
         if (i == 0 && !PyObject_HasAttr(exporter, tests[i]))
             return 0;
         PyObject *answer = PyObject_CallMethodNoArgs(exporter, tests[i]);

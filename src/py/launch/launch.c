@@ -131,6 +131,7 @@ CW_APART static PyObject *call_with_keywords(cw_py_launch *self, PyObject *const
 
 CW_FLAT static PyObject *call(PyObject *callable, PyObject *const *values, size_t flagged_count,
                               PyObject *keywords) {
+    CW_HOLD_MODULE_LOCK();
     cw_py_launch *self = (cw_py_launch *)callable;
     if (keywords && PyTuple_GET_SIZE(keywords))
         return call_with_keywords(self, values, (size_t)PyVectorcall_NARGS(flagged_count),

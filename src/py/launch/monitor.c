@@ -39,6 +39,7 @@ void cw_py_monitor_unhold(cw_py_monitor *self) {
 }
 
 static void destroy(PyObject *capsule) {
+    CW_HOLD_MODULE_LOCK();
     cw_py_monitor *self = cw_py_monitor_of(capsule);
     cw_py_monitor_unhold(self);
     // A kernel that would not stop is still using them.
