@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import ROOT
+from support import CC, ROOT
 
 GIB = 1 << 30
 CPUS = len(os.sched_getaffinity(0))
@@ -18,7 +18,7 @@ def machine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("machine")
     root, library = folder / "root", folder / "machine.so"
     flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", f'-DFILE_ROOT="{root}"', f"-I{ROOT / 'src'}"]
-    subprocess.run(["cc", *flags, ROOT / "src/sys/machine.c", "-o", library], check=True)
+    subprocess.run([*CC, *flags, ROOT / "src/sys/machine.c", "-o", library], check=True)
 
     def read(groups, files):
         shutil.rmtree(root, ignore_errors=True)

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from fake_driver.build import cuda_include_dir
-from support import ROOT
+from support import CC, ROOT
 
 PROGRAM = """
 #include <string.h>
@@ -36,7 +36,7 @@ int main(int count, char **steps) {
 def program(tmp_path_factory):
     path = tmp_path_factory.mktemp("locks") / "locks"
     flags = ["-D_GNU_SOURCE", "-DCW_CHECK_LOCKS", "-Isrc", f"-I{cuda_include_dir()}", "-pthread"]
-    command = ["cc", *flags, "src/core/base/lock.c", "-xc", "-", "-o", path]
+    command = [*CC, *flags, "src/core/base/lock.c", "-xc", "-", "-o", path]
     subprocess.run(command, input=PROGRAM, text=True, cwd=ROOT, check=True)
     return path
 

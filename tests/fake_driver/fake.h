@@ -10,11 +10,12 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/queue.h>
+#include <unistd.h>
 
 #define FAKE_EXPORT __attribute__((visibility("default")))
 #define FAKE_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define FAKE_MAX_DEVICES 2
-#define FAKE_PAGE ((size_t)4096)
+#define FAKE_PAGE ((size_t)getpagesize())
 
 // Each level includes those before it.
 typedef enum {

@@ -351,3 +351,13 @@ def test_many_parameters(on_fake):
         assert Fake().last_launch.parameters[-8:] == struct.pack("Q", values.ptr + 4 * 299)
     else:
         assert out.item() == sum(range(300))
+
+
+def test_plain_char_has_the_compilers_sign():
+    """It is unsigned on Arm hosts, where the fields of char2 are signed all the same."""
+    module = cw.compile("__global__ void k(char c, char2 pair, int *out) { *out = c; }")
+    fits, overflows = (-100, 200) if "ld.param.s8" in module.ptx else (200, -100)
+    launch, out = module["k"][1, 1], cw.zeros(1, np.int32)
+    launch(fits, (-1, 1), out)
+    with pytest.raises(OverflowError):
+        launch(overflows, (-1, 1), out)

@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import ROOT
+from support import CC, ROOT
 from support.limits import ignore_spill_warning, room_for
 from support.model import LARGEST_BYTES, Machine, some_streams
 
@@ -90,7 +90,7 @@ def test_while_there_is_only_the_default_stream(run_script):
 def test_the_model_notices_when_streams_do_not_wait(run_script, tmp_path):
     unordered = tmp_path / "libunordered.so"
     source = ROOT / "tests/support/unordered_driver.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", unordered, source, "-ldl"], check=True)
+    subprocess.run([*CC, "-shared", "-fPIC", "-o", unordered, source, "-ldl"], check=True)
     script = """
         import cudawrap as cw
         from support import compile_kernels

@@ -1,5 +1,6 @@
 """What a kernel's parameters take, as far as IR, C++ or PTX says."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -45,7 +46,7 @@ _SPELLINGS = {
     "B2": "bfloat16,bfloat,__nv_bfloat16",
     "f4": "float32,float",
     "f8": "float64,double",
-    "i1": "int8,int8_t,signed char,char",
+    "i1": "int8,int8_t,signed char",
     "i2": "int16,int16_t,short",
     "i4": "int32,int32_t,int",
     "i8": "int64,int64_t,long,long long",
@@ -58,6 +59,7 @@ _SPELLINGS = {
     **{f"n{size}": f"i{8 * size}" for size in (1, 2, 4, 8, 16)},
 }
 SCALARS = {name: code for code, names in _SPELLINGS.items() for name in names.split(",")}
+SCALARS["char"] = "u1" if os.uname().machine == "aarch64" else "i1"  # as for the host's compiler
 FLOAT8 = {"__nv_fp8_e4m3": "E1", "__nv_fp8_e5m2": "M1", "__nv_fp8_e8m0": "X1"}
 _ANY_DTYPE = ("void", "char", "i8")
 _PAIRS = {"__half2": "__half", "__nv_bfloat162": "__nv_bfloat16"}
@@ -90,7 +92,7 @@ def vector_named(name: str) -> Vector | None:
         return Vector(scalar, FLOAT8[scalar], length, length) if scalar in FLOAT8 else None
     if not (found := _VECTOR.fullmatch(name)):
         return None
-    code, length = SCALARS[found[1]], int(found[2])
+    code, length = "i1" if found[1] == "char" else SCALARS[found[1]], int(found[2])
     natural = int(code[1]) * (1 if length == 3 else length)
     return Vector(found[1], code, length, int(found[3] or min(natural, 16)))
 
