@@ -41,5 +41,6 @@ fi
 
 export CC=aarch64-linux-gnu-gcc
 CFLAGS="-Werror -idirafter $arm/root/usr/include" "$arm/python" setup.py -q build_ext --inplace
-(($#)) || set -- tests/{arrays,base,driver,graph,interop,memory,order,transfer}
-"$arm/python" -m pytest -n auto --timeout=1200 "$@"
+# The other folders need llvmlite, or start Arm programs, which QEMU does not follow.
+folders=$(echo tests/{arrays,graph,interop,launch,memory,order,transfer})
+"$arm/python" -m pytest -n auto --timeout=1200 -o testpaths="$folders" "$@"

@@ -38,7 +38,23 @@ SOURCES = {
     "C++": CXX,
     "a whole C++ program": PROGRAM,
 }
+STRUCTURED = """
+#include <cuda/std/mdspan>
+struct Levels { char tag; double gain; };
+__global__ void k(cuda::std::mdspan<float, cuda::std::dextents<int, 2>> image, Levels levels) {
+    image(0, 1) *= levels.gain;
+}"""
 HEADERS = Path("_compiler/cxx/headers")
+
+
+def try_checked_arguments() -> None:
+    module = cw.compile(STRUCTURED, check=True, cache=False)
+    np.testing.assert_equal((module.checked, module.dtype("Levels").itemsize), (True, 16))
+    if cw.is_available():
+        image = cw.ones((1, 2), np.float32)
+        module["k"][1, 1](image, {"tag": 0, "gain": 3})
+        np.testing.assert_array_equal(image.get(), [[1, 3]])
+    print("a checked kernel with an mdspan and a struct: compiled")
 
 
 def main() -> None:
@@ -49,6 +65,8 @@ def main() -> None:
             kernel[1, 1](value)
             np.testing.assert_allclose(value.get(), np.e, rtol=1e-6)
         print(f"{name}: {'compiled and ran' if cw.is_available() else 'compiled'}")
+
+    try_checked_arguments()
 
     places = {"cudawrap": libraries.Location(cw.__file__, ())}
     places |= {part: libraries.locate(part) for part in libraries.PARTS}
