@@ -57,6 +57,7 @@ from cudawrap._errors import (
 if _typing.TYPE_CHECKING:
     from cudawrap import memory, nvvm
     from cudawrap._attributes import ComputeMode, DeviceAttribute, Limit
+    from cudawrap._joining import concatenate, stack
     from cudawrap._kernel import Kernel
     from cudawrap._measure.timing import Timing
     from cudawrap._measure.tuning import tune
@@ -99,6 +100,7 @@ __all__ = [
     "asarray",
     "capture",
     "compile",
+    "concatenate",
     "current_device",
     "current_stream",
     "device_count",
@@ -120,6 +122,7 @@ __all__ = [
     "pinned",
     "pointer_attributes",
     "set_sync_memops",
+    "stack",
     "strided",
     "synchronize",
     "timer",
@@ -142,8 +145,10 @@ _LAZY = {
     "NodeType": "_node_type",
     "Timing": "_measure.timing",
     "compile": "_module",
+    "concatenate": "_joining",
     "memory": "memory",
     "nvvm": "nvvm",
+    "stack": "_joining",
     "timer": "_timer",
     "tune": "_measure.tuning",
 }

@@ -294,13 +294,18 @@ class Array:
     @property
     def __array_priority__(self) -> float: ...
     @overload
-    def get(self, out: None = None, *, stream: _StreamLike | None = None) -> NDArray[Any]:
+    def get(
+        self, out: None = None, *, dtype: DTypeLike | None = None, stream: _StreamLike | None = None
+    ) -> NDArray[Any]:
         """Download into a new NumPy array, or into `out`, and return that once it has arrived.
 
-        `out` may have any strides and byte order; its shape and dtype must match.
+        `out` may have any strides and byte order. Its shape must match, and so must its dtype,
+        unless `dtype` names the one to convert to.
         """
     @overload
-    def get(self, out: _Out, *, stream: _StreamLike | None = None) -> _Out: ...
+    def get(
+        self, out: _Out, *, dtype: DTypeLike | None = None, stream: _StreamLike | None = None
+    ) -> _Out: ...
     @overload
     def get_async(
         self, out: None = None, *, stream: _StreamLike | None = None
@@ -527,8 +532,8 @@ def strided(view: Array, /) -> _Strided:
 class Columns:
     """Records stored as one `Array` for each leaf field.
 
-    As a kernel argument it is one pointer for each. Make one with `from_numpy()`, `empty()` or
-    `from_pointers()`.
+    As a kernel argument it is one pointer for each. Make one with `from_numpy()`,
+    `from_mapping()`, `empty()` or `from_pointers()`.
     """
 
     @classmethod
@@ -542,6 +547,20 @@ class Columns:
         pitched: bool = False,
     ) -> Columns:
         """Upload an array of records, splitting it on the way. It also takes an `Array` of them."""
+    @classmethod
+    def from_mapping(
+        cls,
+        m: object,
+        *,
+        memory: _Memory = "device",
+        device: _DeviceLike | None = None,
+        stream: _StreamLike | None = None,
+    ) -> Columns:
+        """Upload a dict of arrays, a pandas DataFrame or an Arrow table, each column as a field.
+
+        The first axis counts the records, and any others become the field's subarray. A column with
+        nulls or Python objects is refused.
+        """
     @classmethod
     def empty(
         cls,
@@ -598,10 +617,14 @@ class Columns:
     @property
     def __array_priority__(self) -> float: ...
     @overload
-    def get(self, out: None = None, *, stream: _StreamLike | None = None) -> NDArray[Any]:
+    def get(
+        self, out: None = None, *, dtype: DTypeLike | None = None, stream: _StreamLike | None = None
+    ) -> NDArray[Any]:
         """As `Array.get`, merging the leaves into records on the way."""
     @overload
-    def get(self, out: _Out, *, stream: _StreamLike | None = None) -> _Out: ...
+    def get(
+        self, out: _Out, *, dtype: DTypeLike | None = None, stream: _StreamLike | None = None
+    ) -> _Out: ...
     @overload
     def get_async(
         self, out: None = None, *, stream: _StreamLike | None = None
@@ -617,6 +640,8 @@ class Columns:
         """Start `set()` and return one `Transfer` for all leaves."""
     def fill(self, value: object, *, stream: _StreamLike | None = None) -> None:
         """Set every record to `value`."""
+    def to_dict(self, *, stream: _StreamLike | None = None) -> dict[str, Any]:
+        """Download each field as a NumPy array of its own, and each nested record as a dict."""
     def copy(
         self,
         order: _Order = "C",
@@ -944,11 +969,19 @@ class capture:
     def __enter__(self) -> Graph: ...
     def __exit__(self, *exception: object) -> None: ...
 
+def _pick_stream(stream: _StreamLike | None, device: _DeviceLike | None, /) -> Stream: ...
+def _as_host_array(x: object, /) -> NDArray[Any]: ...
+def _upload_pieces(target: Array, pieces: tuple[object, ...], /) -> None: ...
 def _driver_path() -> str | None: ...
 def _copy_threads() -> int: ...
 def _memory_stats() -> tuple[int, int, int, int]: ...
 def _memory_trim() -> None: ...
 def _memory_set_limit(n: int | None, for_spills: bool, /) -> None: ...
 def _tune_transfers(
-    *, small_bytes: int = 0, chunk_bytes: int = 0, threads: int = 0, streams: int = 0
+    *,
+    small_bytes: int = 0,
+    chunk_bytes: int = 0,
+    threads: int = 0,
+    streams: int = 0,
+    portable: bool = False,
 ) -> None: ...

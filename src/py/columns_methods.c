@@ -65,6 +65,24 @@ static PyObject *to_numpy(PyObject *self, PyObject *args, PyObject *kwargs) {
     return host;
 }
 
+static PyObject *from_mapping(PyObject *Py_UNUSED(type), PyObject *args, PyObject *kwargs) {
+    PyObject *mapping = NULL, *memory = Py_None, *device = Py_None, *stream = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|$OOO:from_mapping",
+                                     (char *[]){"m", "memory", "device", "stream", NULL}, &mapping,
+                                     &memory, &device, &stream))
+        return NULL;
+    return cw_py_call("cudawrap._tables", "from_mapping", "(OOOO)", mapping, memory, device,
+                      stream);
+}
+
+static PyObject *to_dict(PyObject *self, PyObject *args, PyObject *kwargs) {
+    PyObject *stream = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|$O:to_dict", (char *[]){"stream", NULL},
+                                     &stream))
+        return NULL;
+    return cw_py_call("cudawrap._tables", "to_dict", "(OO)", self, stream);
+}
+
 static PyObject *get_shape(cw_py_columns *self, void *Py_UNUSED(closure)) {
     return PyArray_IntTupleFromIntp(self->layout.ndim, self->layout.shape);
 }
@@ -111,12 +129,14 @@ static Py_hash_t hash(PyObject *self) {
 
 static PyMethodDef methods[] = {
     {"from_numpy", CW_METHOD(cw_py_columns_from_numpy), CW_KEYWORDS | METH_CLASS, NULL},
+    {"from_mapping", CW_METHOD(from_mapping), CW_KEYWORDS | METH_CLASS, NULL},
     {"empty", CW_METHOD(cw_py_columns_empty), CW_KEYWORDS | METH_CLASS, NULL},
     {"from_pointers", CW_METHOD(cw_py_columns_from_pointers), CW_KEYWORDS | METH_CLASS, NULL},
     {"get", CW_METHOD(cw_py_array_get), CW_KEYWORDS, NULL},
     {"set", CW_METHOD(cw_py_array_set), CW_KEYWORDS, NULL},
     {"get_async", CW_METHOD(cw_py_array_get_async), CW_KEYWORDS, NULL},
     {"set_async", CW_METHOD(cw_py_array_set_async), CW_KEYWORDS, NULL},
+    {"to_dict", CW_METHOD(to_dict), CW_KEYWORDS, NULL},
     {"fill", CW_METHOD(cw_py_array_fill), CW_KEYWORDS, NULL},
     {"copy", CW_METHOD(copy), CW_KEYWORDS, NULL},
     {"__copy__", CW_METHOD(clone_leaves), METH_VARARGS, NULL},

@@ -9,6 +9,7 @@
 #include "py/array/create.h"
 #include "py/array/memory.h"
 #include "py/array/mirror.h"
+#include "py/array/pieces.h"
 #include "py/array/pinned.h"
 #include "py/array/strided.h"
 #include "py/array/texture.h"
@@ -52,6 +53,7 @@ static PyMethodDef *const functions[] = {
     cw_py_create_functions,  cw_py_driver_functions, cw_py_import_functions,
     cw_py_memory_functions,  cw_py_mirror_functions, cw_py_pinned_functions,
     cw_py_pointer_functions, cw_py_scope_functions,  cw_py_strided_functions,
+    cw_py_pieces_functions,
 };
 
 // A type's record lies below the code that uses it, and so can't name the methods that lie above.

@@ -70,7 +70,7 @@ def test_every_attribute_is_described_with_its_class():
 
 
 def test_help_has_the_stubs_signature_and_text():
-    assert str(inspect.signature(cw.Array.get)) == "(self, /, out=None, *, stream=None)"
+    assert str(inspect.signature(cw.Array.get)) == "(self, /, out=None, *, dtype=None, stream=None)"
     assert str(inspect.signature(cw.Columns.from_pointers)) == "(ptrs, shape, dtype, *, owner=None)"
     assert str(inspect.signature(cw.Stream)) == "(priority=0, *, device=None)"
     assert f'"""{cw.Array.ptr.__doc__}"""' in (ROOT / "cudawrap/_core.pyi").read_text()

@@ -51,10 +51,14 @@ static void merge_axes(cw_pairing *pairing) {
             axis.extent *= pairing->axes[--kept].extent;
         pairing->axes[kept++] = axis;
     }
-    if (kept && pairing->axes[kept - 1].dst_stride == pairing->run &&
-        pairing->axes[kept - 1].src_stride == pairing->run)
-        pairing->run *= pairing->axes[--kept].extent;
     pairing->ndim = kept;
+}
+
+static void lengthen_run(cw_pairing *pairing) {
+    int last = pairing->ndim - 1;
+    if (last >= 0 && pairing->axes[last].dst_stride == pairing->run &&
+        pairing->axes[last].src_stride == pairing->run)
+        pairing->run *= pairing->axes[--pairing->ndim].extent;
 }
 
 void cw_pairing_init_dense(cw_pairing *pairing, size_t bytes) {
@@ -68,8 +72,8 @@ static long long lead_stride(const cw_axis *axis, bool follow_src) {
     return follow_src ? axis->src_stride : axis->dst_stride;
 }
 
-void cw_pairing_init(cw_pairing *pairing, const cw_layout *dst, const int64_t *src_strides,
-                     bool follow_src) {
+void cw_pairing_init_by_item(cw_pairing *pairing, const cw_layout *dst, const int64_t *src_strides,
+                             bool follow_src) {
     cw_pairing_init_dense(pairing, cw_layout_bytes(dst));
     if (pairing->bytes == 0)
         return;
@@ -94,6 +98,19 @@ void cw_pairing_init(cw_pairing *pairing, const cw_layout *dst, const int64_t *s
     merge_axes(pairing);
 }
 
+void cw_pairing_init(cw_pairing *pairing, const cw_layout *dst, const int64_t *src_strides,
+                     bool follow_src) {
+    cw_pairing_init_by_item(pairing, dst, src_strides, follow_src);
+    lengthen_run(pairing);
+}
+
+void cw_pairing_init_row_major(cw_pairing *pairing, const cw_layout *layout) {
+    int64_t strides[CW_MAX_DIMS];
+    cw_layout_dense_strides(layout, false, strides);
+    cw_pairing_init(pairing, &(cw_layout){layout->ndim, layout->shape, strides, layout->itemsize},
+                    layout->strides, false);
+}
+
 void cw_pairing_with_packed(cw_pairing *packed, const cw_pairing *pairing, bool src_side) {
     cw_pairing_init_dense(packed, pairing->bytes);
     packed->run = pairing->run;
@@ -106,6 +123,7 @@ void cw_pairing_with_packed(cw_pairing *packed, const cw_pairing *pairing, bool 
         stride *= axis->extent;
     }
     merge_axes(packed);
+    lengthen_run(packed);
 }
 
 bool cw_layout_may_repeat(const cw_layout *layout) {

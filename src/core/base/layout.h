@@ -34,6 +34,11 @@ typedef struct {
 // Walks `dst` in address order, or the other side if `follow_src`.
 void cw_pairing_init(cw_pairing *pairing, const cw_layout *dst, const int64_t *src_strides,
                      bool follow_src);
+// The same for sides whose items differ in size. Its run is one item of `dst`, and stays so.
+void cw_pairing_init_by_item(cw_pairing *pairing, const cw_layout *dst, const int64_t *src_strides,
+                             bool follow_src);
+// Pairs a packed buffer, as dst, with the layout's items in row-major order.
+void cw_pairing_init_row_major(cw_pairing *pairing, const cw_layout *layout);
 void cw_pairing_init_dense(cw_pairing *pairing, size_t bytes);
 // Pairs a packed buffer, as dst, with one side of `pairing`, in the same order.
 void cw_pairing_with_packed(cw_pairing *packed, const cw_pairing *pairing, bool src_side);

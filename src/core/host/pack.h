@@ -13,5 +13,3 @@ typedef struct {
 
 void cw_pack(const cw_packing *packing);
 void cw_unpack(const cw_packing *packing);
-// Reverses each group of `width` bytes; a width of 0 changes nothing.
-void cw_swap_bytes(char *buffer, size_t count, int width);

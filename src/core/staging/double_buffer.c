@@ -105,18 +105,10 @@ static int start_device_half(const cw_copy_plan *plan, const slot *chunk) {
                                      : CW_CALL(cuEventRecord, chunk->drained, chunk->stream);
 }
 
-static cw_packing host_packing(const cw_chunks *chunks, const slot *chunk) {
-    return (cw_packing){
-        &chunks->plan->host_side, chunks->plan->host, chunk->buffer, chunk->first, chunk->count,
-        chunks->streams};
-}
-
 static int start_chunk(const cw_chunks *chunks, const slot *chunk) {
-    if (chunks->plan->upload) {
-        cw_packing packing = host_packing(chunks, chunk);
-        cw_pack(&packing);
-        cw_swap_bytes(chunk->buffer, chunk->count, chunks->plan->swap);
-    }
+    if (chunks->plan->upload)
+        cw_copy_plan_read_host(chunks->plan, chunk->buffer, chunk->first, chunk->count,
+                               chunks->streams);
     return start_device_half(chunks->plan, chunk);
 }
 
@@ -128,18 +120,16 @@ static int finish_chunk(const cw_chunks *chunks, slot *chunk) {
         (chunk->drained ? CW_CALL(cuEventSynchronize, chunk->drained)
                         : CW_CALL(cuStreamSynchronize, chunk->stream)))
         return -1;
-    if (!chunks->plan->upload) {
-        cw_swap_bytes(chunk->buffer, chunk->count, chunks->plan->swap);
-        cw_packing packing = host_packing(chunks, chunk);
-        cw_unpack(&packing);
-    }
+    if (!chunks->plan->upload)
+        cw_copy_plan_write_host(chunks->plan, chunk->buffer, chunk->first, chunk->count,
+                                chunks->streams);
     chunk->count = 0;
     return 0;
 }
 
 static int copy_chunks(cw_chunks *chunks, slot slots[2]) {
     CW_ASSERT_MAY_WAIT();
-    size_t bytes = chunks->plan->host_side.bytes;
+    size_t bytes = chunks->plan->device_side.bytes;
     uint64_t signals_checked = cw_clock_ns();
     for (int half = 0;; half = !half) {
         slot *chunk = &slots[half];
@@ -193,7 +183,7 @@ int cw_double_buffer_copy_direct(int index, const cw_copy_plan *plan) {
     cw_buffer_stream own;
     char *host = plan->host + plan->host_side.src_offset;
     if (connect(plan->context, index, &own) ||
-        queue_dma(plan, host, 0, plan->host_side.bytes, own.stream))
+        queue_dma(plan, host, 0, plan->device_side.bytes, own.stream))
         return -1;
     int status = CW_CALL(cuStreamSynchronize, own.stream);
     // The caller may free the host memory next, so the copy must be over however the wait went.

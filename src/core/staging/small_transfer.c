@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "core/base/wait.h"
-#include "core/host/pack.h"
 #include "core/host/pinned.h"
 #include "core/order/printing.h"
 #include "core/order/resource.h"
@@ -82,7 +81,7 @@ static int begin(cw_op *op, bool is_upload, cw_small_buffer **taken) {
 CW_APART CW_FLAT int cw_small_upload(const cw_copy_plan *plan, cw_access access,
                                      cw_stream *stream) {
     cw_context *context = stream->context;
-    size_t bytes = plan->host_side.bytes;
+    size_t bytes = plan->device_side.bytes;
     cw_op op = {.stream = stream,
                 .accesses = &access,
                 .access_count = 1,
@@ -97,8 +96,7 @@ CW_APART CW_FLAT int cw_small_upload(const cw_copy_plan *plan, cw_access access,
     char *buffer = small ? small->buffer.start : cw_scratch_take(scratch, &op, bytes);
     int status = -1;
     if (buffer) {
-        cw_pack(&(cw_packing){&plan->host_side, plan->host, buffer, 0, bytes, false});
-        cw_swap_bytes(buffer, bytes, plan->swap);
+        cw_copy_plan_read_host(plan, buffer, 0, bytes, false);
         status =
             CW_CALL(cuMemcpyHtoDAsync, cw_access_address(access), buffer, bytes, stream->handle);
     }
@@ -162,15 +160,13 @@ void cw_download_end(const cw_download *download) {
 }
 
 int cw_small_download(const cw_copy_plan *plan, cw_access access, cw_stream *stream) {
-    size_t bytes = plan->host_side.bytes;
+    size_t bytes = plan->device_side.bytes;
     cw_download download;
     if (cw_download_start(&download, access, stream))
         return -1;
     int status = cw_download_wait(&download);
-    if (status == 0) {
-        cw_swap_bytes(download.bytes, bytes, plan->swap);
-        cw_unpack(&(cw_packing){&plan->host_side, plan->host, download.bytes, 0, bytes, false});
-    }
+    if (status == 0)
+        cw_copy_plan_write_host(plan, download.bytes, 0, bytes, false);
     cw_download_end(&download);
     return status;
 }

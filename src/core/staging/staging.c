@@ -135,11 +135,11 @@ static const struct {
 // Sizes the chunks, and gives the number of threads.
 static int choose_settings(cw_chunks *chunks, int limit) {
     const cw_copy_plan *plan = chunks->plan;
-    size_t bytes = plan->host_side.bytes, row = 0;
+    size_t bytes = plan->device_side.bytes, row = 0;
     while (bytes > settings[row].up_to)
         row++;
-    // Gathering and swapping keep a thread busy for longer.
-    bool is_laborious = plan->host_side.run < 64 || plan->swap;
+    // Gathering, swapping and converting keep a thread busy for longer.
+    bool is_laborious = plan->host_side.run < 64 || plan->swap || plan->conversion;
     int threads = CW_MIN(settings[row].threads << is_laborious, limit);
     size_t chunk = settings[row].chunk_bytes;
     // Writing past the cache won for all but large uploads and small downloads.
@@ -176,9 +176,8 @@ static int run_staged(const cw_copy_plan *plan, int buffer) {
 }
 
 bool cw_staging_is_direct(const cw_copy_plan *plan) {
-    return !plan->host_side.ndim && !plan->device_side.ndim && !plan->swap &&
-           !plan->device_is_host &&
-           cw_pinned_covers(plan->host + plan->host_side.src_offset, plan->host_side.bytes);
+    return cw_copy_plan_host_is_packed(plan) && !plan->device_side.ndim && !plan->device_is_host &&
+           cw_pinned_covers(plan->host + plan->host_side.src_offset, plan->device_side.bytes);
 }
 
 static int try_take_buffer(void *subject) {
@@ -189,7 +188,7 @@ static int try_take_buffer(void *subject) {
 
 int cw_staging_run(const cw_copy_plan *plan) {
     int buffer = -1;
-    if (plan->host_side.bytes == 0)
+    if (plan->device_side.bytes == 0)
         return 0;
     if (cw_wait_until(try_take_buffer, &buffer))
         return -1;

@@ -27,21 +27,36 @@ static size_t block_bytes(const cw_move *move) {
     return (size_t)bytes;
 }
 
+static size_t host_itemsize(const cw_move *move) {
+    return move->conversion ? move->conversion->host_itemsize : move->device.layout.itemsize;
+}
+
 CW_APART static void pair_sides(cw_copy_plan *plan, const cw_move *move) {
+    const cw_layout *device = &move->device.layout;
+    if (move->pieces) {
+        cw_pairing_init_row_major(&plan->device_side, device);
+        cw_pairing_init_dense(&plan->host_side, plan->device_side.bytes);
+        return;
+    }
+    __auto_type pair = move->conversion ? cw_pairing_init_by_item : cw_pairing_init;
     cw_pairing pairing;
-    cw_pairing_init(&pairing, &move->device.layout, move->host_strides, false);
+    pair(&pairing, device, move->host_strides, false);
     // In a transposition the CPU gets the easy order, and a kernel takes the hard one.
     int fastest = cw_pairing_fastest_src_axis(&pairing);
     if (pairing.bytes > CW_SMALL_TRANSFER && pairing.run < 64 && fastest >= 0 &&
         fastest != pairing.ndim - 1)
-        cw_pairing_init(&pairing, &move->device.layout, move->host_strides, true);
+        pair(&pairing, device, move->host_strides, true);
     cw_pairing_with_packed(&plan->device_side, &pairing, false);
+    if (move->conversion) {
+        pairing.run = (int64_t)host_itemsize(move);
+        pairing.bytes = pairing.bytes / device->itemsize * host_itemsize(move);
+    }
     cw_pairing_with_packed(&plan->host_side, &pairing, true);
 }
 
 // Leaves `device` as an offset, since the allocation may yet move.
 static void make_plan(cw_copy_plan *plan, const cw_move *move) {
-    size_t bytes = block_bytes(move);
+    size_t bytes = move->conversion || move->pieces ? 0 : block_bytes(move);
     if (bytes) {
         cw_pairing_init_dense(&plan->device_side, bytes);
         cw_pairing_init_dense(&plan->host_side, bytes);
@@ -54,6 +69,8 @@ static void make_plan(cw_copy_plan *plan, const cw_move *move) {
     plan->swap = move->swap;
     plan->device = move->device.offset;
     plan->host = move->host;
+    plan->conversion = move->conversion;
+    plan->pieces = move->pieces;
 }
 
 static cw_transfer *create(const cw_move *move, const cw_copy_plan *plan, cw_stream *stream) {
@@ -66,11 +83,13 @@ static cw_transfer *create(const cw_move *move, const cw_copy_plan *plan, cw_str
     }
     cw_layout host = move->device.layout;
     host.strides = move->host_strides;
-    transfer->pending =
-        (cw_pending){.outcome.refs = 1,
-                     .stream = stream,
-                     .access = cw_view_access(&move->device, move->upload),
-                     .host = cw_layout_span(&host, (uintptr_t)move->host, !move->upload)};
+    host.itemsize = host_itemsize(move);
+    transfer->pending = (cw_pending){
+        .outcome.refs = 1,
+        .stream = stream,
+        .access = cw_view_access(&move->device, move->upload),
+        .host = move->pieces ? (cw_span){0}
+                             : cw_layout_span(&host, (uintptr_t)move->host, !move->upload)};
     transfer->allocation = move->device.allocation;
     transfer->plan = *plan;
     return transfer;
@@ -92,7 +111,7 @@ static int queue_direct(cw_transfer *transfer, cw_op *op) {
     CUdeviceptr host = (uintptr_t)(plan->host + plan->host_side.src_offset);
     transfer->pending.queued = true;
     int status = cw_op_record(op, CW_CALL(cuMemcpyAsync, plan->upload ? device : host,
-                                          plan->upload ? host : device, plan->host_side.bytes,
+                                          plan->upload ? host : device, plan->device_side.bytes,
                                           op->stream->handle));
     transfer->pending.after = op->point;
     return status;
@@ -101,7 +120,7 @@ static int queue_direct(cw_transfer *transfer, cw_op *op) {
 // Makes the transfer wait for the stream's present end.
 static int follow_stream(cw_transfer *transfer) {
     // With nothing to carry, that is all there is to it.
-    transfer->pending.queued = transfer->plan.host_side.bytes == 0;
+    transfer->pending.queued = transfer->plan.device_side.bytes == 0;
     cw_resource_note_use(transfer->pending.access.resource);
     return cw_point_record_if_busy(transfer->pending.stream, &transfer->pending.after);
 }
@@ -134,7 +153,7 @@ static int issue(cw_transfer *transfer) {
     plan->device += transfer->allocation->resource.address;
     // A blocking transfer is never left on the stream: after Ctrl-C its host memory may go.
     cw_footprint footprint = cw_pending_footprint(&transfer->pending);
-    bool direct = transfer->pending.blocks_stream && plan->host_side.bytes &&
+    bool direct = transfer->pending.blocks_stream && plan->device_side.bytes &&
                   cw_staging_is_direct(plan) && !cw_pending_blocks(&footprint);
     return submit(transfer, &op, direct ? queue_direct(transfer, &op) : follow_stream(transfer));
 }
@@ -208,7 +227,7 @@ bool cw_transfer_is_plain(const cw_allocation *allocation, size_t bytes) {
 static int run_small(const cw_copy_plan *plan, cw_stream *stream, cw_allocation *allocation) {
     size_t begin = plan->device + (size_t)plan->device_side.src_offset;
     cw_access access = cw_allocation_access(
-        allocation, (cw_span){begin, begin + plan->host_side.bytes, plan->upload});
+        allocation, (cw_span){begin, begin + plan->device_side.bytes, plan->upload});
     return plan->upload ? cw_small_upload(plan, access, stream)
                         : cw_small_download(plan, access, stream);
 }
@@ -220,10 +239,10 @@ static int run(cw_transfer *transfer) {
         return cw_resource_fail_freed();
     if (cw_pending_join(&footprint))
         return -1;
-    if (plan->host_side.bytes == 0)
+    if (plan->device_side.bytes == 0)
         return 0;
     int state = issue_from_spill(transfer);
-    if (state == 0 && is_small(plan->host_side.bytes) && !plan->device_side.ndim &&
+    if (state == 0 && is_small(plan->device_side.bytes) && !plan->device_side.ndim &&
         !plan->device_is_host)
         return run_small(plan, transfer->pending.stream, transfer->allocation);
     if (state < 0 || (state == 0 && issue(transfer)))
@@ -247,7 +266,7 @@ int cw_transfer_run(const cw_move *move, cw_stream *stream) {
     cw_allocation *allocation = move->device.allocation;
     cw_copy_plan plan;
     make_plan(&plan, move);
-    if (!plan.device_side.ndim && cw_transfer_is_plain(allocation, plan.host_side.bytes))
+    if (!plan.device_side.ndim && cw_transfer_is_plain(allocation, plan.device_side.bytes))
         return run_small(&plan, stream, allocation);
     return CW_WITH_ROOM(plan.context, CW_LITTLE_ROOM, create_and_run(move, &plan, stream));
 }

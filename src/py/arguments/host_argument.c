@@ -86,7 +86,8 @@ static cw_py_array *place_group(const cw_host_array *leader) {
     if (!buffer)
         return NULL;
     cw_view all = {buffer->view.allocation, leader->padding, {1, &length, &step, 1}};
-    cw_move move = {all, (char *)leader->span.begin, &step, 0, true};
+    cw_move move = {
+        .device = all, .host = (char *)leader->span.begin, .host_strides = &step, .upload = true};
     if (!arguments->call.for_graph &&
         CW_RUN(cw_transfer_run(&move, arguments->call.stream->stream)))
         return NULL;

@@ -73,7 +73,8 @@ static int upload(cw_arguments *arguments, const table *list) {
         return -1;
     // For a graph it happens now and only once, so not on a stream that is being captured.
     cw_stream *stream = arguments->call.stream->stream;
-    cw_move move = {array->view, list->addresses, &step, 0, true};
+    cw_move move = {
+        .device = array->view, .host = list->addresses, .host_strides = &step, .upload = true};
     if (CW_RUN(
             cw_transfer_run(&move, arguments->call.for_graph ? stream->context->legacy : stream)))
         return -1;

@@ -51,7 +51,10 @@ static int fill(cw_py_array *self, PyArrayObject *host, cw_stream *stream) {
 }
 
 // Only the source's own bytes cross the link; the device repeats them.
-static int upload_and_repeat(cw_py_array *self, PyArrayObject *host, cw_stream *stream) {
+static int upload_and_repeat(cw_py_array *self, PyObject *source, cw_stream *stream) {
+    PyArrayObject *host = cw_py_host_from(source, self->dtype);
+    if (!host)
+        return -1;
     cw_layout layout = cw_py_host_layout(host);
     cw_view uploaded;
     int64_t strides[CW_MAX_DIMS];
@@ -59,6 +62,7 @@ static int upload_and_repeat(cw_py_array *self, PyArrayObject *host, cw_stream *
                  cw_py_move(&uploaded, host, CW_UPLOAD, stream, NULL) ||
                  assign_view(self, &uploaded, NULL, stream);
     CW_DO(cw_allocation_release(uploaded.allocation));
+    Py_DECREF(host);
     return status ? -1 : 0;
 }
 
@@ -70,7 +74,7 @@ static int assign_host(cw_py_array *self, PyArrayObject *host, cw_stream *stream
     if (PyArray_SIZE(host) == 1)
         return fill(self, host, stream);
     if ((size_t)PyArray_SIZE(host) < cw_py_array_size(self))
-        return upload_and_repeat(self, host, stream);
+        return upload_and_repeat(self, (PyObject *)host, stream);
     // The same elements, without the axes of length 1 that only one side has.
     PyObject *aligned =
         PyArray_NewFromDescr(&PyArray_Type, (PyArray_Descr *)Py_NewRef(PyArray_DESCR(host)),
@@ -80,7 +84,7 @@ static int assign_host(cw_py_array *self, PyArrayObject *host, cw_stream *stream
     return status;
 }
 
-// The value is an Array or a NumPy array, of the same dtype.
+// The value is an Array of the same dtype, or what cw_py_host_to_upload gives.
 static int assign_alike(PyObject *self, PyObject *value, void *stream) {
     if (cw_py_is_array(value))
         return assign_view((cw_py_array *)self, &((cw_py_array *)value)->view, (cw_py_array *)value,
@@ -121,14 +125,14 @@ static PyObject *stable_source(PyObject *target, PyObject *source, PyObject *str
     return copy;
 }
 
-// There are no conversion kernels, so NumPy converts.
+// There are no conversion kernels, so the host converts.
 static PyObject *convert(PyObject *value, PyArray_Descr *dtype, cw_py_stream *stream) {
     if (!cw_py_is_operand(value))
-        return (PyObject *)cw_py_host_from(value, dtype);
+        return (PyObject *)cw_py_host_to_upload(value, dtype);
     bool is_near = cw_py_array_context(cw_py_operand_of(value).first) == stream->stream->context;
     PyObject *host = cw_py_download_new(value, is_near ? (PyObject *)stream : NULL, true);
     if (host)
-        Py_SETREF(host, (PyObject *)cw_py_host_from(host, dtype));
+        Py_SETREF(host, (PyObject *)cw_py_host_to_upload(host, dtype));
     return host;
 }
 

@@ -3,6 +3,8 @@
 #include "py/array/assign.h"
 #include "py/array/device_write.h"
 #include "py/array/host_transfer.h"
+#include "py/array/pieces.h"
+#include "py/base/conversion.h"
 #include "py/base/host.h"
 #include "py/device/scope.h"
 
@@ -146,15 +148,40 @@ CONSTRUCTOR(zeros_like, "O", ZEROS, true)
 CONSTRUCTOR(ones_like, "O", ONES, true)
 CONSTRUCTOR(full_like, "OO", FULL, true)
 
-static PyArrayObject *source_from(PyObject *x, PyObject *asked) {
-    PyArray_Descr *dtype = NULL, *native = NULL;
-    if (asked && !PyArray_DescrConverter2(asked, &dtype))
+// `dtype` is native, or NULL.
+static cw_py_array *upload_one(PyObject *x, PyArray_Descr *dtype, const cw_py_request *request) {
+    PyArrayObject *host = cw_py_host_to_upload(x, dtype);
+    if (!host)
         return NULL;
-    PyArrayObject *host =
-        !dtype || (native = cw_py_dtype_for_device(dtype)) ? cw_py_host_from(x, native) : NULL;
-    Py_XDECREF(dtype);
-    Py_XDECREF(native);
-    return host;
+    // Otherwise the host array has the dtype by now, with any length that the request left open.
+    bool converts = dtype && cw_py_conversion_exists(PyArray_DESCR(host), dtype);
+    cw_layout like = cw_py_host_layout(host);
+    cw_py_stream *stream = NULL;
+    cw_py_array *array = cw_py_array_create(&like, converts ? dtype : PyArray_DESCR(host),
+                                            CW_MEMORY_DEVICE, request, &stream);
+    if (array && (like.itemsize ? cw_py_array_upload(array, host, stream->stream)
+                                : fill_zeros(array, stream->stream)))
+        Py_CLEAR(array);
+    Py_XDECREF(stream);
+    Py_DECREF(host);
+    return array;
+}
+
+CW_APART static cw_py_array *upload_stacked(PyObject *arrays, PyArray_Descr *dtype,
+                                            const cw_py_request *request) {
+    PyArrayObject *first = (PyArrayObject *)PyTuple_GET_ITEM(arrays, 0);
+    int64_t shape[CW_MAX_DIMS] = {PyTuple_GET_SIZE(arrays)}, strides[CW_MAX_DIMS];
+    cw_layout like = {PyArray_NDIM(first) + 1, shape, strides, 1};
+    for (int i = 1; i < like.ndim; i++)
+        shape[i] = PyArray_DIM(first, i - 1);
+    cw_layout_dense_strides(&like, false, strides);
+    cw_py_stream *stream = NULL;
+    cw_py_array *array = cw_py_array_create(&like, dtype ? dtype : PyArray_DESCR(first),
+                                            CW_MEMORY_DEVICE, request, &stream);
+    if (array && cw_py_pieces_upload(array, arrays, stream->stream))
+        Py_CLEAR(array);
+    Py_XDECREF(stream);
+    return array;
 }
 
 cw_py_array *cw_py_to_device(PyObject *x, const cw_py_request *request) {
@@ -162,22 +189,21 @@ cw_py_array *cw_py_to_device(PyObject *x, const cw_py_request *request) {
         cw_py_operand model = cw_py_operand_of(x);
         return (cw_py_array *)create(model.layout, model.dtype, CW_MEMORY_DEVICE, request, FULL, x);
     }
-    PyArrayObject *host = source_from(x, request->dtype);
-    if (!host)
+    PyArray_Descr *dtype = NULL;
+    if (request->dtype && !PyArray_DescrConverter2(request->dtype, &dtype))
         return NULL;
-    // The host array has the dtype by now, with any length that the request left open.
-    cw_py_request as_host = *request;
-    as_host.dtype = NULL;
-    cw_layout like = cw_py_host_layout(host);
-    cw_py_stream *stream = NULL;
+    if (dtype) {
+        Py_SETREF(dtype, cw_py_dtype_for_device(dtype));
+        if (!dtype)
+            return NULL;
+    }
+    cw_py_request rest = *request;
+    rest.dtype = NULL;
+    PyObject *arrays = cw_py_pieces_to_stack(x, dtype);
     cw_py_array *array =
-        cw_py_array_create(&like, PyArray_DESCR(host), CW_MEMORY_DEVICE, &as_host, &stream);
-    if (array && (array->view.layout.itemsize == like.itemsize
-                      ? cw_py_array_upload(array, host, stream->stream)
-                      : fill_zeros(array, stream->stream)))
-        Py_CLEAR(array);
-    Py_XDECREF(stream);
-    Py_DECREF(host);
+        arrays ? upload_stacked(arrays, dtype, &rest) : upload_one(x, dtype, &rest);
+    Py_XDECREF(arrays);
+    Py_XDECREF(dtype);
     return array;
 }
 

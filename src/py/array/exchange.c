@@ -3,6 +3,7 @@
 #include "core/order/access_wait.h"
 #include "py/array/assign.h"
 #include "py/array/host_transfer.h"
+#include "py/base/conversion.h"
 #include "py/base/host.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
@@ -13,7 +14,7 @@ int cw_py_check_match(const cw_layout *own, PyArray_Descr *own_dtype, const cw_l
     if (matches == 0)
         PyErr_Format(PyExc_TypeError,
                      "%s() does not convert: the array's dtype is %S and the other's is %S. Use "
-                     ".astype() on the host side.",
+                     "a[...] = x, a.get(dtype=...), or .astype() on the host side.",
                      call, own_dtype, other_dtype);
     if (matches != 1)
         return -1;
@@ -71,20 +72,66 @@ static PyObject *exchange_arrays(cw_py_operand dst, cw_py_operand src, bool is_g
     return result;
 }
 
+static int check_out(PyObject *out) {
+    if (PyArray_Check(out))
+        return cw_py_refuse_masked(out) ? -1
+                                        : PyArray_FailUnlessWriteable((PyArrayObject *)out, "out");
+    PyErr_Format(PyExc_TypeError, "out must be a NumPy array, not %s", Py_TYPE(out)->tp_name);
+    return -1;
+}
+
 PyObject *cw_py_download(PyObject *object, PyObject *out, PyObject *stream, bool blocks) {
     if (!cw_py_is_given(out))
         return cw_py_download_new(object, stream, blocks);
     cw_py_operand self = cw_py_operand_of(object);
     if (cw_py_is_operand(out))
         return exchange_arrays(cw_py_operand_of(out), self, true, stream, blocks);
-    if (!PyArray_Check(out))
-        return PyErr_Format(PyExc_TypeError, "out must be a NumPy array, not %s",
-                            Py_TYPE(out)->tp_name);
     PyArrayObject *host = (PyArrayObject *)out;
-    if (cw_py_refuse_masked(out) || PyArray_FailUnlessWriteable(host, "out") ||
-        check_host(self, host, "get"))
+    if (check_out(out) || check_host(self, host, "get"))
         return NULL;
     return cw_py_move_operand(self, host, CW_DOWNLOAD_FIELDS, stream, blocks);
+}
+
+// For text, dates and records, which NumPy converts afterwards.
+static PyObject *download_and_cast(PyObject *object, PyArrayObject *out, PyArray_Descr *dtype,
+                                   PyObject *stream) {
+    PyArrayObject *host = (PyArrayObject *)cw_py_download_new(object, stream, true);
+    PyObject *result = NULL;
+    if (host && !out)
+        result = PyArray_FromArray(host, (PyArray_Descr *)Py_NewRef(dtype), NPY_ARRAY_FORCECAST);
+    else if (host && cw_py_host_wait(out, true) == 0 && PyArray_CopyInto(out, host) == 0)
+        result = Py_NewRef(out);
+    Py_XDECREF(host);
+    return result;
+}
+
+static int check_converted_out(cw_py_operand self, PyObject *out, PyArray_Descr *dtype) {
+    if (check_out(out))
+        return -1;
+    PyArray_Descr *own = PyArray_DESCR((PyArrayObject *)out);
+    cw_layout layout = cw_py_host_layout((PyArrayObject *)out);
+    if (PyArray_CanCastTypeTo(dtype, own, NPY_EQUIV_CASTING))
+        return cw_py_check_match(self.layout, self.dtype, &layout, self.dtype, "get");
+    PyErr_Format(PyExc_TypeError, "get() was asked for the dtype %S, but that of out is %S", dtype,
+                 own);
+    return -1;
+}
+
+static PyObject *download_as(PyObject *object, PyObject *out, PyArray_Descr *dtype,
+                             PyObject *stream) {
+    cw_py_operand self = cw_py_operand_of(object);
+    if (PyArray_EquivTypes(self.dtype, dtype))
+        return cw_py_download(object, out, stream, true);
+    if ((out && check_converted_out(self, out, dtype)) || cw_py_array_check_alive(self.first))
+        return NULL;
+    if (!cw_py_conversion_exists(self.dtype, dtype))
+        return download_and_cast(object, (PyArrayObject *)out, dtype, stream);
+    PyArrayObject *host =
+        out ? (PyArrayObject *)Py_NewRef(out)
+            : cw_py_host_result(self.layout, dtype, cw_py_array_context(self.first));
+    PyObject *result = host ? cw_py_move_operand(self, host, CW_DOWNLOAD, stream, true) : NULL;
+    Py_XDECREF(host);
+    return result;
 }
 
 // Python's own numbers and lists have no dtype, so they take the array's, unless that would
@@ -116,15 +163,6 @@ PyObject *cw_py_upload(PyObject *object, PyObject *x, PyObject *stream, bool blo
     return result;
 }
 
-static PyObject *parse_and_download(PyObject *self, PyObject *args, PyObject *kwargs, bool blocks) {
-    PyObject *out = NULL, *stream = NULL;
-    if (!cw_py_is_bare_call(args, kwargs, 0) &&
-        !PyArg_ParseTupleAndKeywords(args, kwargs, blocks ? "|O$O:get" : "|O$O:get_async",
-                                     (char *[]){"out", "stream", NULL}, &out, &stream))
-        return NULL;
-    return cw_py_download(self, out, stream, blocks);
-}
-
 static PyObject *parse_and_upload(PyObject *self, PyObject *args, PyObject *kwargs, bool blocks) {
     if (cw_py_is_bare_call(args, kwargs, 1))
         return cw_py_upload(self, PyTuple_GET_ITEM(args, 0), NULL, blocks);
@@ -136,11 +174,27 @@ static PyObject *parse_and_upload(PyObject *self, PyObject *args, PyObject *kwar
 }
 
 PyObject *cw_py_array_get(PyObject *self, PyObject *args, PyObject *kwargs) {
-    return parse_and_download(self, args, kwargs, true);
+    if (cw_py_is_bare_call(args, kwargs, 0))
+        return cw_py_download_new(self, NULL, true);
+    PyObject *out = NULL, *asked = Py_None, *stream = NULL;
+    PyArray_Descr *dtype = NULL;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O$OO:get",
+                                     (char *[]){"out", "dtype", "stream", NULL}, &out, &asked,
+                                     &stream) ||
+        !PyArray_DescrConverter2(asked, &dtype))
+        return NULL;
+    PyObject *result = dtype ? download_as(self, cw_py_is_given(out) ? out : NULL, dtype, stream)
+                             : cw_py_download(self, out, stream, true);
+    Py_XDECREF(dtype);
+    return result;
 }
 
 PyObject *cw_py_array_get_async(PyObject *self, PyObject *args, PyObject *kwargs) {
-    return parse_and_download(self, args, kwargs, false);
+    PyObject *out = NULL, *stream = NULL;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|O$O:get_async",
+                                     (char *[]){"out", "stream", NULL}, &out, &stream))
+        return NULL;
+    return cw_py_download(self, out, stream, false);
 }
 
 PyObject *cw_py_array_set(PyObject *self, PyObject *args, PyObject *kwargs) {

@@ -2,6 +2,7 @@
 
 #include "core/order/access_wait.h"
 #include "py/array/small_download.h"
+#include "py/base/conversion.h"
 #include "py/base/host.h"
 #include "py/device/recorder.h"
 #include "py/device/scope.h"
@@ -17,7 +18,8 @@ static bool shares_memory(const cw_py_array *self, PyArrayObject *host) {
 
 static int move_through_copy(cw_py_array *self, PyArrayObject *host, cw_direction direction,
                              cw_stream *stream) {
-    PyArrayObject *copy = (PyArrayObject *)PyArray_NewLikeArray(host, NPY_KEEPORDER, NULL, 0);
+    PyArrayObject *copy = (PyArrayObject *)PyArray_NewLikeArray(
+        host, NPY_KEEPORDER, (PyArray_Descr *)Py_NewRef(self->dtype), 0);
     int status = !copy ||
                  CW_RUN(cw_access_wait(cw_allocation_whole(self->view.allocation, true))) ||
                  (direction == CW_UPLOAD && PyArray_CopyInto(copy, host)) ||
@@ -39,6 +41,10 @@ static int move(PyObject *on_device, PyObject *on_host, void *state) {
     const move_request *task = state;
     if (shares_memory(self, host))
         return move_through_copy(self, host, task->direction, task->stream);
+    bool is_upload = task->direction == CW_UPLOAD;
+    PyArray_Descr *dtype = PyArray_DESCR(host);
+    if (cw_py_conversion_exists(is_upload ? dtype : self->dtype, is_upload ? self->dtype : dtype))
+        return cw_py_move_converting(self, host, task->direction, task->stream);
     return cw_py_move(&self->view, host, task->direction, task->stream, task->transfer);
 }
 

@@ -1,5 +1,6 @@
 #include "py/array/memory.h"
 
+#include "core/host/casts.h"
 #include "core/memory/memory.h"
 #include "core/memory/pool.h"
 #include "core/staging/double_buffer.h"
@@ -46,11 +47,11 @@ static PyObject *set_limit(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static PyObject *tune_transfers(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs) {
     Py_ssize_t small = 0, chunk = 0;
-    int threads = 0, streams = 0;
+    int threads = 0, streams = 0, portable = 0;
     if (!PyArg_ParseTupleAndKeywords(
-            args, kwargs, "|$nnii",
-            (char *[]){"small_bytes", "chunk_bytes", "threads", "streams", NULL}, &small, &chunk,
-            &threads, &streams))
+            args, kwargs, "|$nniip",
+            (char *[]){"small_bytes", "chunk_bytes", "threads", "streams", "portable", NULL},
+            &small, &chunk, &threads, &streams, &portable))
         return NULL;
     if ((size_t)small > CW_SMALL_TRANSFER || (size_t)chunk > CW_LARGEST_CHUNK || chunk % 16 ||
         threads < 0)
@@ -59,6 +60,7 @@ static PyObject *tune_transfers(PyObject *Py_UNUSED(module), PyObject *args, PyO
     cw_staging_tuning.chunk_bytes = (size_t)chunk;
     cw_staging_tuning.threads = threads;
     cw_staging_tuning.streams = streams;
+    cw_casts_set_portable(portable);
     Py_RETURN_NONE;
 }
 

@@ -1,6 +1,7 @@
 #include "py/array/move.h"
 
 #include "py/array/leaves.h"
+#include "py/base/conversion.h"
 
 typedef struct {
     cw_move whole;
@@ -40,13 +41,32 @@ static int goes_by_leaf(PyArray_Descr *dtype, cw_direction direction) {
     return swaps || direction != CW_DOWNLOAD_FIELDS ? swaps : cw_py_dtype_has_gaps(dtype);
 }
 
+static cw_move describe(const cw_view *device, PyArrayObject *host, cw_direction direction) {
+    return (cw_move){.device = *device,
+                     .host = PyArray_BYTES(host),
+                     .host_strides = PyArray_STRIDES(host),
+                     .swap = cw_py_dtype_swap_width(PyArray_DESCR(host)),
+                     .upload = direction == CW_UPLOAD};
+}
+
+int cw_py_move_converting(const cw_py_array *array, PyArrayObject *host, cw_direction direction,
+                          cw_stream *stream) {
+    cw_move move = describe(&array->view, host, direction);
+    PyArray_Descr *from = move.upload ? PyArray_DESCR(host) : array->dtype;
+    PyArray_Descr *to = move.upload ? array->dtype : PyArray_DESCR(host);
+    cw_conversion conversion;
+    atomic_int raised = 0;
+    move.conversion = &conversion;
+    return cw_py_conversion_begin(&conversion, from, to, move.upload, &raised) ||
+                   CW_RUN(cw_transfer_run(&move, stream))
+               ? -1
+               : cw_py_conversion_report(raised);
+}
+
 int cw_py_move(const cw_view *device, PyArrayObject *host, cw_direction direction,
                cw_stream *stream, cw_py_transfer *transfer) {
     PyArray_Descr *dtype = PyArray_DESCR(host);
-    job task = {{*device, PyArray_BYTES(host), PyArray_STRIDES(host), cw_py_dtype_swap_width(dtype),
-                 direction == CW_UPLOAD},
-                stream,
-                transfer};
+    job task = {describe(device, host, direction), stream, transfer};
     int by_leaf = PyDataType_HASFIELDS(dtype) ? goes_by_leaf(dtype, direction) : 0;
     if (by_leaf < 0)
         return -1;

@@ -1,6 +1,7 @@
-// Moves between an array's view and a NumPy array whose shape and dtype are known to match.
+// Moves between an array's view and a NumPy array whose shapes are known to match.
 #pragma once
 
+#include "py/array/array.h"
 #include "py/array/transfer.h"
 
 typedef enum {
@@ -10,6 +11,10 @@ typedef enum {
     CW_DOWNLOAD_FIELDS,
 } cw_direction;
 
-// Blocks, or with `transfer` adds parts to that, which must keep the host array alive.
+// The dtypes match too. Blocks, or with `transfer` adds parts to that, which must keep the host
+// array alive.
 int cw_py_move(const cw_view *device, PyArrayObject *host, cw_direction direction,
                cw_stream *stream, cw_py_transfer *transfer);
+// For dtypes that cw_py_conversion_exists takes. Blocks.
+int cw_py_move_converting(const cw_py_array *array, PyArrayObject *host, cw_direction direction,
+                          cw_stream *stream);

@@ -3,6 +3,7 @@
 #include "core/base/runtime.h"
 #include "core/host/page_cache.h"
 #include "core/order/pending_transfer.h"
+#include "py/base/conversion.h"
 #include "py/base/dtype.h"
 
 // Below this, malloc recycles well enough.
@@ -77,6 +78,12 @@ PyArrayObject *cw_py_host_from(PyObject *object, PyArray_Descr *dtype) {
     return array ? (PyArrayObject *)PyArray_EnsureArray(array) : NULL;
 }
 
+PyArrayObject *cw_py_host_to_upload(PyObject *object, PyArray_Descr *dtype) {
+    bool converts = dtype && PyArray_Check(object) &&
+                    cw_py_conversion_exists(PyArray_DESCR((PyArrayObject *)object), dtype);
+    return cw_py_host_from(object, converts ? NULL : dtype);
+}
+
 PyArrayObject *cw_py_host_item(PyArrayObject *host, PyArray_Descr *dtype) {
     if (cw_py_host_wait(host, false))
         return NULL;
@@ -132,7 +139,9 @@ static PyArrayObject *new_recycled_array(const cw_layout *like, PyArray_Descr *d
 }
 
 PyArrayObject *cw_py_host_result(const cw_layout *like, PyArray_Descr *dtype, cw_context *context) {
-    if (cw_layout_bytes(like) < SMALLEST_RECYCLED)
+    cw_layout converted = *like;
+    converted.itemsize = (size_t)PyDataType_ELSIZE(dtype);
+    if (cw_layout_bytes(&converted) < SMALLEST_RECYCLED)
         return new_array(like, dtype);
     PyArrayObject *result = new_recycled_array(like, dtype);
     if (result)

@@ -18,6 +18,8 @@ int cw_py_refuse_masked(PyObject *object);
 // As np.asarray(object, dtype), but an array that differs only in byte order is left as it is.
 // The dtype is native, or NULL.
 PyArrayObject *cw_py_host_from(PyObject *object, PyArray_Descr *dtype);
+// The same, but an array is also left as it is if an upload can convert it.
+PyArrayObject *cw_py_host_to_upload(PyObject *object, PyArray_Descr *dtype);
 // A private copy of the one value to fill with, as `dtype` is laid out.
 PyArrayObject *cw_py_host_item(PyArrayObject *host, PyArray_Descr *dtype);
 // A new array for a download: column-major if `like` is, else row-major. A large one gets

@@ -47,7 +47,8 @@ static cw_py_stream *pick_for_device(PyObject *given, PyObject *device) {
     cw_context *context =
         Py_IS_TYPE(device, &cw_py_context_type) ? ((cw_py_context *)device)->context : NULL;
     cw_py_stream *stream = NULL;
-    if (cw_py_is_given(given)) {
+    bool is_given = cw_py_is_given(given);
+    if (is_given) {
         cw_context *fallback = context ? context : cw_py_primary_context(ordinal);
         if (!fallback || !(stream = cw_py_stream_from(given, fallback)))
             return NULL;
@@ -57,7 +58,7 @@ static cw_py_stream *pick_for_device(PyObject *given, PyObject *device) {
     if (stream && (context ? stream->stream->context == context
                            : stream->stream->context->ordinal == ordinal))
         return stream;
-    if (cw_py_is_given(given))
+    if (is_given)
         return refuse(stream, ordinal, "the one asked for");
     Py_XDECREF(stream);
     return default_stream(context ? context : cw_py_primary_context(ordinal));
@@ -144,6 +145,13 @@ static PyObject *current_stream(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
     return (PyObject *)cw_py_pick_stream(NULL, NULL);
 }
 
+static PyObject *pick_stream(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *given = NULL, *device = NULL;
+    return PyArg_ParseTuple(args, "OO", &given, &device)
+               ? (PyObject *)cw_py_pick_stream(given, device)
+               : NULL;
+}
+
 // Makes no context, so that compiling for the current device takes none of its memory.
 static PyObject *current_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
     cw_py_stream *stream = NULL;
@@ -164,6 +172,7 @@ static PyObject *synchronize(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ig
 PyMethodDef cw_py_scope_functions[] = {
     {"current_stream", current_stream, METH_NOARGS, NULL},
     {"current_device", current_device, METH_NOARGS, NULL},
+    {"_pick_stream", pick_stream, METH_VARARGS, NULL},
     {"synchronize", synchronize, METH_NOARGS, NULL},
     {NULL},
 };

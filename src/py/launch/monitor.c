@@ -58,8 +58,9 @@ static void destroy(PyObject *capsule) {
 
 static int move_state(const cw_py_monitor *self, void *host, bool upload, cw_stream *stream) {
     int64_t size = (int64_t)self->state->size, step = 1;
+    cw_view state = {self->state, 0, {1, &size, &step, 1}};
     return cw_transfer_run(
-        &(cw_move){{self->state, 0, {1, &size, &step, 1}}, host, &step, 0, upload}, stream);
+        &(cw_move){.device = state, .host = host, .host_strides = &step, .upload = upload}, stream);
 }
 
 static int extend_launch(cw_py_monitor *self, const cw_launch *given, size_t parameter_count) {

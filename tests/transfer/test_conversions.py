@@ -1,0 +1,288 @@
+"""Transfers that change the dtype give NumPy's bits, and its warnings."""
+
+import warnings
+
+import ml_dtypes
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.arrays import (
+    MEMORIES,
+    assert_same,
+    base_of,
+    big_endian,
+    host_peak,
+    sample,
+    tuned,
+    tunings,
+    window_pairs,
+)
+from support.limits import ignore_spill_warning, room_for
+
+import cudawrap as cw
+
+OWN = [*map(np.dtype, "? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split())]  # noqa: SIM905
+FLOAT8 = ["e3m4", "e4m3", "e4m3fn", "e4m3fnuz", "e4m3b11fnuz", "e5m2", "e5m2fnuz"]
+NARROW = [np.dtype(ml_dtypes.bfloat16), *(np.dtype(f"float8_{name}") for name in FLOAT8)]
+OTHERS = [*NARROW, np.dtype(np.longdouble)]
+pytestmark = pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
+
+
+def numbers(source, target):
+    """Random bits and awkward values, of those whose conversion C defines."""
+    edges = [
+        sign * (2.0**power + nudge)
+        for sign in (1, -1)
+        for power in range(-27, 65)
+        for nudge in (0, 1, -1, 0.5, 2.0 ** (power - 11), 2.0 ** (power - 24))
+    ]
+    with np.errstate(all="ignore"):
+        special = np.array([*edges, 0.0, -0.0, np.inf, -np.inf, np.nan, 65519.99, 65520])
+        x = np.concatenate([sample(3001, source), special.astype(source)], dtype=source)
+        if source.kind in "biu":
+            return x
+        real = x.real.astype("f8")
+        if target.kind in "iu":
+            limits = np.iinfo(target)
+            return x[(real > limits.min - 1) & (real < limits.max + 1) & ~np.isnan(x)]
+        x[np.isnan(x)] = np.nan  # quiet ones
+        return x
+
+
+def assert_same_numbers(actual, expected):
+    if expected.dtype == np.longdouble:  # whose padding is anything
+        np.testing.assert_array_equal(actual, expected, strict=True)
+    else:
+        assert_same(actual, expected)
+
+
+@pytest.mark.parametrize("portable", [False, True], ids=["quickest", "portable"])
+@pytest.mark.parametrize("source", OWN + NARROW, ids=str)
+def test_every_pair_has_numpys_bits(source, portable):
+    for target in OWN + OTHERS:
+        if not np.can_cast(source, target, "unsafe"):
+            with pytest.raises(TypeError):
+                cw.to_device(np.zeros(2, source), target)
+            continue
+        x = numbers(source, target)
+        with np.errstate(all="ignore"), tuned(portable=portable):
+            expected = x.astype(target)
+            assert_same_numbers(cw.to_device(x, target).get(), expected)
+            assert_same_numbers(cw.to_device(x).get(dtype=target), expected)
+
+
+@pytest.mark.parametrize("portable", [False, True], ids=["quickest", "portable"])
+@pytest.mark.parametrize("wide", ["f4", "f8"])
+@pytest.mark.parametrize("narrow", [np.dtype("f2"), *NARROW], ids=str)
+def test_every_narrow_float_and_what_lies_between_them(narrow, wide, portable):
+    codes = np.arange(1 << 8 * narrow.itemsize).astype(f"u{narrow.itemsize}").view(narrow)
+    with np.errstate(all="ignore"):
+        values = codes.astype(wide)
+        finite = np.unique(values[np.isfinite(values)])
+        ties = finite[1:] / 2 + finite[:-1] / 2
+        # Just off a tie in float64, the way through float32 would round twice.
+        above, below = np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf)
+        with tuned(portable=portable):
+            np.testing.assert_array_equal(cw.to_device(codes, wide).get(), values, strict=True)
+            for exact, rounded in (above, finite[1:]), (below, finite[:-1]), (finite, finite):
+                np.testing.assert_array_equal(cw.to_device(exact, narrow).get(dtype=wide), rounded)
+            assert_same(cw.to_device(ties, narrow).get(), ties.astype(narrow))
+
+
+def test_a_large_integer_is_rounded_once():
+    x = np.array([2**60 + 2**36 + 1] * 40)
+    assert cw.to_device(x, "f4").get().tolist() == [2.0**60 + 2.0**37] * 40
+
+
+def test_a_bool_that_is_not_0_or_1_is_true():
+    flags = np.array([0, 1, 2, 255] * 10, "u1").view("?")
+    assert cw.to_device(flags, "i4").get().tolist() == [0, 1, 1, 1] * 10
+
+
+any_conversion = given(
+    dtypes=st.sampled_from(
+        [("f8", "f4"), ("u1", "f4"), ("i8", "i2"), ("f2", "c16"), ("c8", "f8"), ("i4", "u4")]
+    ),
+    pair=window_pairs(),
+    memory=st.sampled_from(["device", *MEMORIES]),
+    tuning=tunings,
+    swapped=st.booleans(),
+    misaligned=st.booleans(),
+)
+more = settings(max_examples=max(settings().max_examples, 120))
+
+
+def filled(x):
+    x[...] = np.random.default_rng(x.size).integers(0, 200, x.shape)
+    return x
+
+
+@pytest.mark.threads
+@more
+@any_conversion
+def test_an_upload_of_any_layout(dtypes, pair, memory, tuning, swapped, misaligned):
+    on_device, on_host = pair
+    host_dtype = big_endian(np.dtype(dtypes[0])) if swapped else dtypes[0]
+    source = on_host(filled(base_of(on_host, host_dtype, 2, misaligned)))
+    expected = base_of(on_device, dtypes[1], 1)
+    array = cw.to_device(expected, order=on_device.order, memory=memory)
+    with tuned(**tuning):
+        on_device(array)[...] = source
+    on_device(expected)[...] = source
+    assert_same(array.get(), expected)
+
+
+@pytest.mark.threads
+@more
+@any_conversion
+def test_a_download_of_any_layout(dtypes, pair, memory, tuning, swapped, misaligned):
+    on_device, on_host = pair
+    host_dtype = big_endian(np.dtype(dtypes[1])) if swapped else np.dtype(dtypes[1])
+    source = filled(base_of(on_device, dtypes[0], 1))
+    actual, expected = (base_of(on_host, host_dtype, 2, misaligned) for _ in range(2))
+    view, out = on_device(cw.to_device(source, order="K", memory=memory)), on_host(actual)
+    with tuned(**tuning):
+        assert view.get(out, dtype=host_dtype) is out
+        new = view.get(dtype=host_dtype)
+    on_host(expected)[...] = on_device(source)
+    assert_same(actual, expected)
+    assert_same(new, on_host(expected))
+    assert new.dtype == host_dtype
+
+
+def complaints(action):
+    with warnings.catch_warnings(record=True) as caught, np.errstate(all="warn"):
+        warnings.simplefilter("always")
+        action()
+    return sorted({(each.category, str(each.message)) for each in caught}, key=str)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize(
+    ("value", "source", "target", "warns"),
+    [
+        (1e300, "f8", "f4", True),
+        (1e-300, "f8", "f4", True),
+        (65520, "f4", "f2", True),
+        (65519, "f4", "f2", False),
+        (1e5, "f8", "f2", True),
+        (70000, "i4", "f2", True),
+        (1e-9, "f4", "f2", True),
+        (2.0**-24, "f4", "f2", False),
+        (np.inf, "f4", "f2", False),
+        (np.nan, "f8", "f2", False),
+        (np.nan, "f8", "i4", True),
+        (2.0**63, "f8", "u8", False),
+        (2.0**31, "f4", "u4", False),
+        (300, "i8", "u1", False),
+        (3.4e38, "f4", "bfloat16", False),
+        (1e3, "f4", "float8_e4m3fn", False),
+        (1e30, "bfloat16", "f2", True),
+        (1j, "c16", "f4", True),
+        (1j, "c16", "?", False),
+    ],
+)
+def test_warnings_are_numpys(value, source, target, warns):
+    x = np.zeros(1 << 14, source)
+    x[-100] = value
+    expected, array = complaints(lambda: x.astype(target)), cw.to_device(x)
+    assert bool(expected) == warns
+    with tuned(small_bytes=1, chunk_bytes=1024, threads=3):
+        assert complaints(lambda: cw.to_device(x, target)) == expected
+        assert complaints(lambda: cw.to_device([x, x], target)) == expected
+        assert complaints(lambda: array.get(dtype=target)) == expected
+
+
+def test_errstate_decides():
+    x = np.full(100, 1e300)
+    with np.errstate(over="raise"), pytest.raises(FloatingPointError, match="overflow"):
+        cw.to_device(x, "f4")
+    with np.errstate(over="ignore"):
+        assert np.isinf(cw.to_device(x, "f4").get()).all()
+    assert cw.to_device(x * 0, "f4").get().sum() == 0  # and no flag is left over
+
+
+@pytest.mark.parametrize("target", ["f4", ml_dtypes.bfloat16])
+def test_there_is_no_temporary(target):
+    x = np.ones(1 << 20)
+    array, out = cw.empty(x.shape, target), np.empty_like(x)
+    assert host_peak(lambda: cw.to_device(x, target)) < 1 << 16
+    assert host_peak(lambda: array.__setitem__(..., x)) < 1 << 16
+    assert host_peak(lambda: array.get(out, dtype="f8")) < 1 << 16
+    assert (out == 1).all()
+
+
+def test_only_the_narrow_numbers_cross_the_link(fake):
+    before = fake.bytes_to_device, fake.bytes_to_host
+    cw.to_device(np.ones(1 << 18), "f2").get(dtype="f8")
+    assert (fake.bytes_to_device - before[0], fake.bytes_to_host - before[1]) == (1 << 19, 1 << 19)
+
+
+def test_pinned_memory_is_converted_too():
+    x = np.arange(1 << 18, dtype="i4")
+    with cw.pinned(x):
+        array = cw.to_device(x, "f4")
+        x[:] = 0
+        array.get(x, dtype="i4")
+    assert_same(array.get(), np.arange(1 << 18, dtype="f4"))
+    assert_same(x, np.arange(1 << 18, dtype="i4"))
+
+
+def test_a_broadcast_source_is_converted():
+    array = cw.empty((3, 4), "f2")
+    array[...] = np.arange(4)
+    assert_same(array.get(), np.tile(np.arange(4, dtype="f2"), (3, 1)))
+
+
+def test_the_host_side_may_be_the_arrays_own_memory():
+    array = cw.to_device(np.arange(1000, dtype="i4"), memory="managed")
+    own = np.asarray(array).view("f4")
+    array.get(own[::-1], dtype="f4")
+    assert_same(own, np.arange(1000, dtype="f4")[::-1])
+    array[...] = own[::-1]
+    assert_same(array.get(), np.arange(1000, dtype="i4"))
+
+
+def test_an_upload_follows_a_download_into_its_source():
+    x = np.zeros(1 << 18)
+    cw.ones(x.shape).get_async(x[::-1], stream=cw.Stream())
+    assert (cw.to_device(x[-8:], "f4").get() == 1).all()
+
+
+@ignore_spill_warning
+def test_a_spilled_array_is_converted_where_it_is():
+    with room_for(1 << 18):
+        spilled, _other = cw.ones(1 << 16, "i4"), cw.ones(1 << 16, "i4")
+        assert_same(spilled.get(dtype="f8"), np.ones(1 << 16))
+        assert not spilled.resident
+
+
+def test_what_is_no_number_is_left_to_numpy():
+    days = np.array(["2024-02-29", "NaT"], "M8[D]")
+    assert_same(cw.to_device(days).get(dtype="M8[s]"), days.astype("M8[s]"))
+    assert cw.to_device([1, 20]).get(dtype=str).tolist() == ["1", "20"]
+    records = np.array([(1, 2.5)], "i4,f8")
+    out = np.empty(1, "f4,f2")
+    assert cw.Columns.from_numpy(records).get(out, dtype=out.dtype).tolist() == [(1.0, 2.5)]
+    with pytest.raises(ValueError, match="could not convert"):
+        cw.to_device(np.array(["x"])).get(dtype="f4")
+
+
+def test_refusals():
+    array = cw.zeros(4, "f4")
+    with pytest.raises(TypeError, match=r"does not convert.*get\(dtype="):
+        array.get(np.empty(4))
+    with pytest.raises(TypeError, match="dtype int32, but that of out is float64"):
+        array.get(np.empty(4), dtype="i4")
+    with pytest.raises(ValueError, match="equal shapes"):
+        array.get(np.empty(5), dtype="f8")
+    with pytest.raises(ValueError, match="read-only"):
+        array.get(np.broadcast_to(0.0, 4), dtype="f8")
+    with pytest.raises(TypeError, match="out must be a NumPy array"):
+        array.get(cw.empty(4), dtype="f8")
+    with pytest.raises(TypeError, match="masked"):
+        cw.to_device(np.ma.masked_array([1.0, 2.0], [0, 1]), "f4")
+    array.free()
+    with pytest.raises(ValueError, match="free"):
+        array.get(dtype="f8")
