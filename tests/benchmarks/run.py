@@ -14,6 +14,7 @@ import cudawrap as cw
 PARTS = [
     "launches",
     "transfers",
+    "cliffs",
     "graphs",
     "backlog",
     "spilling",
