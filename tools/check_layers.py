@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A file may include its own folder and the earlier ones. docs/architecture.md describes them.
-CORE = "base order host launch staging memory transfer interop graph ."
+CORE = "base casts order host launch staging memory transfer interop graph ."
 PYTHON = "base device array interop arguments launch graph ."
 LAYERS = [
     Path("sys"),

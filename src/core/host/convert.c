@@ -1,6 +1,7 @@
 #include "core/host/convert.h"
 
 #include <fenv.h>
+#include <string.h>
 
 #include "core/host/copy_bytes.h"
 #include "core/host/swap.h"
@@ -12,12 +13,19 @@ typedef struct {
     _Alignas(64) char bytes[BLOCK_BYTES];
 } block;
 
-static void cast(const cw_conversion *conversion, const void *from, void *to, size_t count) {
+// `to` is a block, and so has room for whole groups.
+static void cast(const cw_conversion *conversion, const char *from, size_t from_size, char *to,
+                 size_t count) {
     const cw_cast *casts = conversion->casts;
-    block between;
-    casts[0].loop(from, casts[1].loop ? between.bytes : to, count, casts[0].format);
+    size_t groups = (count + CW_CAST_GROUP - 1) / CW_CAST_GROUP;
+    block padded, between;
+    if (count % CW_CAST_GROUP) {
+        from = memcpy(padded.bytes, from, count * from_size);
+        memset(padded.bytes + count * from_size, 0, (groups * CW_CAST_GROUP - count) * from_size);
+    }
+    casts[0].loop(from, casts[1].loop ? between.bytes : to, groups, casts[0].format);
     if (casts[1].loop)
-        casts[1].loop(between.bytes, to, count, casts[1].format);
+        casts[1].loop(between.bytes, to, groups, casts[1].format);
 }
 
 static void pack_block(const cw_packing *packing, int swap, const cw_conversion *conversion,
@@ -31,7 +39,7 @@ static void pack_block(const cw_packing *packing, int swap, const cw_conversion 
                               count * from_size, false});
         cw_swap_bytes(from, count * from_size, swap);
     }
-    cast(conversion, from, converted.bytes, count);
+    cast(conversion, from, from_size, converted.bytes, count);
     cw_copy_bytes(packing->buffer + (first * to_size - packing->first), converted.bytes,
                   count * to_size, packing->streams);
 }
@@ -40,8 +48,8 @@ static void unpack_block(const cw_packing *packing, int swap, const cw_conversio
                          size_t first, size_t count) {
     size_t from_size = conversion->device_itemsize, to_size = conversion->host_itemsize;
     block converted;
-    cast(conversion, packing->buffer + (first * from_size - packing->first), converted.bytes,
-         count);
+    cast(conversion, packing->buffer + (first * from_size - packing->first), from_size,
+         converted.bytes, count);
     cw_swap_bytes(converted.bytes, count * to_size, swap);
     cw_unpack(&(cw_packing){packing->side, packing->strided, converted.bytes, first * to_size,
                             count * to_size, packing->streams});

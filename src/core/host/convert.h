@@ -1,7 +1,7 @@
 // Changes the type of numbers while they are packed or unpacked. Nothing here blocks.
 #pragma once
 
-#include "core/host/casts.h"
+#include "core/casts/casts.h"
 #include "core/host/pack.h"
 
 typedef struct {

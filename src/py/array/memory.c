@@ -1,6 +1,6 @@
 #include "py/array/memory.h"
 
-#include "core/host/casts.h"
+#include "core/casts/casts.h"
 #include "core/memory/memory.h"
 #include "core/memory/pool.h"
 #include "core/staging/double_buffer.h"

@@ -3,7 +3,7 @@
 #include <fenv.h>
 #include <numpy/ufuncobject.h>
 
-#include "core/host/narrow_casts.h"
+#include "core/casts/narrow_casts.h"
 
 static int type_of(const PyArray_Descr *dtype) {
     return PyDataType_ISNUMBER(dtype) ? cw_cast_type(dtype->kind, (size_t)PyDataType_ELSIZE(dtype))

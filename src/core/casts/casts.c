@@ -1,6 +1,6 @@
-#include "core/host/casts.h"
+#include "core/casts/casts.h"
 
-#include "core/host/narrow_float.h"
+#include "core/casts/narrow_float.h"
 
 // Each type's name, kind, C type, and how it is written.
 #define EACH_TYPE(X, ...)                                                                          \
@@ -46,12 +46,13 @@ static const struct {
 // NOLINTBEGIN(bugprone-signed-char-misuse)
 #define DEFINE_LOOP(to, kind, type, write, from, read, attributes, prefix)                         \
     attributes static void prefix##from##_to_##to(                                                 \
-        const void *restrict source, void *restrict target, size_t count, const void *format) {    \
+        const void *restrict source, void *restrict target, size_t groups, const void *format) {   \
         const from##_type *in = source;                                                            \
         type *out = target;                                                                        \
         int raised = 0;                                                                            \
         (void)format;                                                                              \
-        CW_CAST_ALL(in, out, count, write(read(in[i])));                                           \
+        for (size_t i = 0; i < groups * CW_CAST_GROUP; i++)                                        \
+            out[i] = write(read(in[i]));                                                           \
         if (raised)                                                                                \
             feraiseexcept(raised);                                                                 \
     }

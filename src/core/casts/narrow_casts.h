@@ -1,7 +1,7 @@
 // Loops between float or double and the narrow floats of the package ml_dtypes.
 #pragma once
 
-#include "core/host/casts.h"
+#include "core/casts/casts.h"
 
 // The type is named as in that package. They give no loop for one that they don't know.
 cw_cast cw_narrow_cast_to_float(const char *type);

@@ -1,8 +1,8 @@
-#include "core/host/narrow_casts.h"
+#include "core/casts/narrow_casts.h"
 
 #include <string.h>
 
-#include "core/host/narrow_float.h"
+#include "core/casts/narrow_float.h"
 
 static const struct {
     const char *name;
@@ -19,14 +19,15 @@ static const struct {
 };
 
 #define DEFINE_LOOP(attributes, name, from, to, known_format, element)                             \
-    attributes static void name(const void *restrict source, void *restrict target, size_t count,  \
+    attributes static void name(const void *restrict source, void *restrict target, size_t groups, \
                                 const void *given) {                                               \
         const cw_narrow_format format = known_format;                                              \
         const from *in = source;                                                                   \
         to *out = target;                                                                          \
         int ignored = 0;                                                                           \
         (void)given, (void)ignored;                                                                \
-        CW_CAST_ALL(in, out, count, (to)element);                                                  \
+        for (size_t i = 0; i < groups * CW_CAST_GROUP; i++)                                        \
+            out[i] = (to)element;                                                                  \
     }
 #define DEFINE_LOOPS(attributes, name, code, known_format)                                         \
     DEFINE_LOOP(attributes, name##_to_float, code, float, known_format,                            \
