@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.gates import settle
 from support.limits import ignore_spill_warning, room_for
 
 import cudawrap as cw
@@ -222,7 +223,8 @@ def test_a_failure_outlives_its_graph(put):
 
 
 def test_a_graph_that_has_ended_well_lets_go_of_its_memory(put):
-    cw.synchronize()
+    settle()
+    settle()  # again, for what the first let go of
     before = cw.memory.stats().in_use
     graph_of(put, ints(), 3, 7).launch()
     cw.synchronize()
