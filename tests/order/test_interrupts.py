@@ -31,13 +31,22 @@ def interrupt():
 def ctrl_c(handler=interrupt):
     """Only the block is interrupted, so one that does not wait raises nothing."""
     armed = True
-    before = signal.signal(signal.SIGINT, lambda *ignored: armed and handler())
+
+    def handle_once(*ignored):
+        nonlocal armed
+        if armed:
+            armed = False
+            handler()
+
+    before = signal.signal(signal.SIGINT, handle_once)
     targets = queue.SimpleQueue()  # so that the signal can't come while the thread is being started
 
     def send():
         target = targets.get()
         time.sleep(0.02)
-        signal.pthread_kill(target, signal.SIGINT)
+        while armed:  # ThreadSanitizer queues signals itself, so one may not arrive
+            signal.pthread_kill(target, signal.SIGINT)
+            time.sleep(0.01)
 
     timer = threading.Thread(target=send)
     timer.start()
