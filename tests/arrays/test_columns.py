@@ -22,11 +22,11 @@ from support.arrays import (
     native,
     sample,
     shapes,
-    tuned,
     tunings,
     window_pairs,
 )
 from support.gates import held
+from support.tuning import tuned
 
 import cudawrap as cw
 

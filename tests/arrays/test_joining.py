@@ -13,11 +13,11 @@ from support.arrays import (
     host_peak,
     sample,
     shapes,
-    tuned,
     tunings,
     windows,
 )
 from support.exporters import Interface
+from support.tuning import tuned
 
 import cudawrap as cw
 

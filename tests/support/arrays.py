@@ -2,14 +2,11 @@
 
 import math
 import tracemalloc
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import ml_dtypes
 import numpy as np
 from hypothesis import strategies as st
-
-from cudawrap import _core
 
 POINT = np.dtype([("x", "f4"), ("y", "f4")])
 RECORDS = [
@@ -138,15 +135,6 @@ tunings = st.sampled_from(
         {},
     ]
 )
-
-
-@contextmanager
-def tuned(**tuning):
-    _core._tune_transfers(**tuning)
-    try:
-        yield
-    finally:
-        _core._tune_transfers()
 
 
 def host_peak(action):

@@ -13,7 +13,6 @@ from support.arrays import (
     base_of,
     big_endian,
     host_peak,
-    tuned,
     tunings,
     window_pairs,
 )
@@ -27,6 +26,7 @@ from support.numbers import (
     filled,
     numbers,
 )
+from support.tuning import tuned
 
 import cudawrap as cw
 

@@ -6,7 +6,8 @@ import mmap
 
 import numpy as np
 import pytest
-from support.arrays import assert_same, sample, tuned
+from support.arrays import assert_same, sample
+from support.tuning import tuned
 
 import cudawrap as cw
 

@@ -12,10 +12,10 @@ from support.arrays import (
     either_order,
     host_peak,
     sample,
-    tuned,
     tunings,
     window_pairs,
 )
+from support.tuning import tuned
 
 import cudawrap as cw
 

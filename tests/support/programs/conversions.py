@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from support.arrays import tuned
 from support.programs import VALUES, check, program
+from support.tuning import tuned
 
 
 @program
