@@ -1,6 +1,8 @@
 // Building, editing and reading graphs.
 #include "graph.h"
 
+#include "race.h"
+
 void fake_nodes_append(fake_nodes *nodes, fake_node *node) {
     if ((nodes->count & (nodes->count - 1)) == 0) {
         fake_node **items = fake_heap_allocate(2 * (nodes->count + 1) * sizeof(fake_node *));
@@ -42,8 +44,18 @@ CUresult fake_nodes_find(const fake_graph *graph, const CUgraphNode *handles, si
     return CUDA_SUCCESS;
 }
 
+// The driver keeps lists of a graph's copies, and does not lock them.
+static void access_copies(const fake_graph *graph, bool writes) {
+    static uint64_t families[1 << 20];
+    // A body's holder stands for it, and a launch keeps bodies of its own here.
+    if (!graph->is_body)
+        fake_race_access(NULL, &families[graph->family % (1 << 20)], sizeof *families, writes);
+}
+
 fake_graph *fake_graph_create(void) {
+    static size_t created;
     fake_graph *graph = fake_heap_allocate(sizeof *graph);
+    graph->family = created++;
     fake_object_add(&graph->object, KIND_GRAPH, NULL, NULL);
     return graph;
 }
@@ -73,6 +85,8 @@ fake_node *fake_graph_add(fake_graph *graph, fake_work work, const fake_nodes *a
 
 fake_graph *fake_graph_clone(const fake_graph *original) {
     fake_graph *clone = fake_graph_create();
+    clone->family = original->family;
+    access_copies(original, true);
     for (size_t i = 0; i < original->nodes.count; i++) {
         fake_node *node = original->nodes.items[i];
         node->scratch = i;
@@ -102,6 +116,7 @@ static void free_node(fake_node *node) {
 }
 
 void fake_graph_destroy(fake_graph *graph) {
+    access_copies(graph, true);
     for (size_t i = 0; i < graph->nodes.count; i++)
         free_node(graph->nodes.items[i]);
     fake_object_remove(&graph->object);
@@ -116,6 +131,7 @@ static int compare_originals(const void *handle, const void *item) {
 }
 
 fake_node *fake_graph_find_clone(const fake_graph *graph, CUgraphNode original) {
+    access_copies(graph, false);
     if (!fake_object_find(original, KIND_NODE) || !graph->nodes.count)
         return NULL;
     fake_node **found = bsearch(original, graph->nodes.items, graph->nodes.count,
@@ -251,6 +267,7 @@ FAKE_FUNCTION(cuGraphDestroyNode, 10000, NEEDS_HEALTH, (CUgraphNode handle), (ha
         disconnect(node->dependencies.items[0], node);
     while (node->dependents.count)
         disconnect(node, node->dependents.items[0]);
+    access_copies(node->graph, true);
     remove_from(&node->graph->nodes, node);
     free_node(node);
     return CUDA_SUCCESS;

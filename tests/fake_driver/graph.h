@@ -49,6 +49,7 @@ struct fake_node {
 struct fake_graph {
     fake_object object;
     fake_nodes nodes;
+    size_t family; // the same for an original and all that is copied from it
     bool embedded, is_body, capturing, was_instantiated;
 };
 

@@ -191,3 +191,28 @@ def test_an_executable_is_switched_while_another_thread_updates_it(kernels):
     together(work, 3)
     executable.launch()
     assert a[0] == 0
+
+
+@pytest.mark.parametrize("use", ["instantiate", "clone", "embed", "update"])
+def test_threads_make_and_drop_copies_of_one_graph(kernels, on_fake, use):
+    a, graph = cw.zeros(8, np.int32), cw.Graph()
+    for _ in range(10):
+        graph.add_kernel(kernels["add"][1, 8], a, 1, 8)
+    executable = graph.instantiate()
+    make = {
+        "instantiate": graph.instantiate,
+        "clone": graph.clone,
+        "embed": lambda: cw.Graph().add_child(graph),
+        "update": lambda: executable.update(graph),
+    }[use]
+
+    def work(i):
+        for _ in range(30 if on_fake else 3000):
+            make()
+            if i == 0 and use != "update":
+                graph.remove(graph.add_kernel(kernels["add"][1, 8], a, 0, 8))
+
+    together(work)
+    executable.launch()
+    graph.launch()
+    assert a.get().tolist() == [20] * 8

@@ -14,6 +14,7 @@ typedef enum {
     CW_RANK_STARTUP,
     CW_RANK_CONTEXT_LIST,
     CW_RANK_PERSISTING,
+    CW_RANK_GRAPH_COPIES,
     CW_RANK_CONTEXT,
     // These are held for a few instructions.
     CW_RANK_STREAM_LISTS,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/graph/copies_lock.h"
 #include "core/graph/edit.h"
 #include "core/order/room.h"
 
@@ -203,6 +204,13 @@ static int finish(cw_graph *graph, int status) {
     return graph->handle ? status : -1;
 }
 
+static int lock_and_finish(cw_graph *graph, int status) {
+    cw_lock_take(&graph->context->lock);
+    status = finish(graph, status);
+    cw_lock_release(&graph->context->lock);
+    return status;
+}
+
 int cw_capture_end(cw_graph *graph, bool keeps) {
     cw_entry entry;
     // A capture that stays open bars every wait for the device, so ending it gets a second try.
@@ -210,9 +218,8 @@ int cw_capture_end(cw_graph *graph, bool keeps) {
     if (failed && cw_graph_lock_any(graph, &entry))
         return -1;
     int status = keeps ? cw_capture_check(graph->capture) : -1;
-    cw_lock_take(&graph->context->lock);
-    status = finish(graph, status);
-    cw_lock_release(&graph->context->lock);
+    // The driver destroys the graph of a ruined capture, with the copies that are embedded in it.
+    status = CW_WITH_COPIES_LOCKED(graph->context, lock_and_finish(graph, status));
     destroy(graph->capture);
     graph->capture = NULL;
     if (cw_persistence_catch_up(graph->context))

@@ -3,18 +3,23 @@
 #include <stdlib.h>
 
 #include "core/graph/body_rules.h"
+#include "core/graph/copies_lock.h"
 #include "core/graph/edges.h"
 #include "core/graph/infer.h"
 #include "core/graph/kernel_node.h"
 #include "core/order/room.h"
 #include "core/order/stream.h"
 
+static int destroy_node(cw_graph *graph, const cw_node *node) {
+    return CW_WITH_COPIES_LOCKED(graph->context, CW_CALL(cuGraphDestroyNode, node->handle));
+}
+
 // Undoes the making of a node. During a capture the driver allows no removal.
 static void withdraw(cw_graph *graph, CUgraphNode handle) {
     if (handle && graph->capture)
         graph->capture->ruined = true;
     else if (handle)
-        cw_cu.cuGraphDestroyNode(handle);
+        (void)CW_WITH_COPIES_LOCKED(graph->context, cw_cu.cuGraphDestroyNode(handle));
 }
 
 static int add_with_room(const cw_graph *graph, const cw_node_draft *draft, const cw_vector *after,
@@ -104,8 +109,7 @@ static int replace(cw_graph *graph, cw_node *node, const cw_node_draft *draft) {
     if (status)
         return -1;
     if (cw_graph_index_node(graph, &successor) ||
-        connect_dependents(graph, node, successor.handle) ||
-        CW_CALL(cuGraphDestroyNode, node->handle)) {
+        connect_dependents(graph, node, successor.handle) || destroy_node(graph, node)) {
         cw_graph_unindex_node(graph, &successor);
         cw_graph_close_child(successor.child);
         withdraw(graph, successor.handle);
@@ -156,7 +160,7 @@ int cw_graph_update(cw_graph *graph, cw_node *node, const cw_node_draft *draft) 
     bool is_partitioned =
         node->partition || (graph->executable && graph->executable->partitioned_for);
     if (in_place && !graph->parent && !is_partitioned)
-        cw_executable_update_node(graph->executable, graph->context->handle, node->handle, draft,
+        cw_executable_update_node(graph->executable, node->handle, draft,
                                   same_operands && !old->needs_owner);
     else
         cw_graph_expire(graph);
@@ -167,7 +171,7 @@ int cw_graph_update(cw_graph *graph, cw_node *node, const cw_node_draft *draft) 
 
 int cw_graph_remove(cw_graph *graph, cw_node *node) {
     CW_ASSERT_LOCKED(&graph->root->lock);
-    if (CW_CALL(cuGraphDestroyNode, node->handle))
+    if (destroy_node(graph, node))
         return -1;
     cw_graph_note_edit(graph, true);
     cw_graph_expire(graph);

@@ -2,11 +2,15 @@
 
 #include <stdlib.h>
 
+#include "core/graph/copies_lock.h"
+
 void cw_executable_drop(cw_executable *executable) {
     if (executable->handle)
-        cw_cu.cuGraphExecDestroy(executable->handle);
+        (void)CW_WITH_COPIES_LOCKED(executable->context,
+                                    cw_cu.cuGraphExecDestroy(executable->handle));
     if (executable->expanded)
-        cw_cu.cuGraphDestroy(executable->expanded);
+        (void)CW_WITH_COPIES_LOCKED(executable->context,
+                                    cw_cu.cuGraphDestroy(executable->expanded));
     executable->handle = NULL;
     executable->expanded = NULL;
 }
@@ -30,11 +34,13 @@ void cw_executable_destroy(cw_executable *executable) {
 
 int cw_executable_find_node(const cw_executable *executable, CUgraphNode node, CUgraphNode *found) {
     *found = node;
-    return executable->expanded ? CW_CALL(cuGraphNodeFindInClone, found, node, executable->expanded)
-                                : 0;
+    return executable->expanded
+               ? CW_WITH_COPIES_LOCKED(executable->context, CW_CALL(cuGraphNodeFindInClone, found,
+                                                                    node, executable->expanded))
+               : 0;
 }
 
-void cw_executable_update_node(cw_executable *executable, CUcontext context, CUgraphNode node,
+void cw_executable_update_node(cw_executable *executable, CUgraphNode node,
                                const cw_node_draft *draft, bool touches_the_same) {
     if (!executable)
         return;
@@ -42,6 +48,9 @@ void cw_executable_update_node(cw_executable *executable, CUcontext context, CUg
     const cw_node_kind *kind = draft->params->kind;
     if (executable->handle &&
         (!executable->knows_nodes || cw_executable_find_node(executable, node, &node) ||
-         (kind->set && kind->set_in_executable(draft, context, executable->handle, node))))
+         (kind->set &&
+          CW_WITH_COPIES_LOCKED(executable->context,
+                                kind->set_in_executable(draft, executable->context->handle,
+                                                        executable->handle, node)))))
         cw_executable_drop(executable);
 }

@@ -5,6 +5,7 @@
 #include "core/graph/node_params.h"
 
 typedef struct {
+    cw_context *context;      // its graph's
     CUgraphExec handle;       // NULL if the graph has changed
     CUgraph expanded;         // if it was instantiated from a clone, as expansion.h makes, that
     bool knows_nodes;         // it has not been updated from another graph
@@ -24,7 +25,7 @@ void cw_executable_drop(cw_executable *executable);
 void cw_executable_expire(cw_executable *executable);
 void cw_executable_destroy(cw_executable *executable);
 // Takes NULL too. Follows a change of one node's parameters, or drops the driver's executable.
-void cw_executable_update_node(cw_executable *executable, CUcontext context, CUgraphNode node,
+void cw_executable_update_node(cw_executable *executable, CUgraphNode node,
                                const cw_node_draft *draft, bool touches_the_same);
 // The handle that the driver's executable knows a node of the graph by.
 int cw_executable_find_node(const cw_executable *executable, CUgraphNode node, CUgraphNode *found);

@@ -1,5 +1,6 @@
 #include "core/graph/expansion.h"
 
+#include "core/graph/copies_lock.h"
 #include "core/graph/early_starts.h"
 #include "core/graph/host_copy_nodes.h"
 #include "core/graph/infer.h"
@@ -46,7 +47,7 @@ int cw_graph_export(cw_graph *graph, CUgraph *handle) {
         return -1;
     if (!graph->exported || graph->exported_after != graph->root->changes) {
         if (graph->exported)
-            cw_cu.cuGraphDestroy(graph->exported);
+            (void)CW_WITH_COPIES_LOCKED(graph->context, cw_cu.cuGraphDestroy(graph->exported));
         graph->exported_after = graph->root->changes;
         if (cw_graph_expand_to_handle(graph, NULL, &graph->exported))
             return -1;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/cleanup.h"
+#include "core/graph/copies_lock.h"
 
 static atomic_uint_fast64_t ids;
 
@@ -46,9 +47,9 @@ void cw_graph_close(cw_graph *graph) {
     cw_executable_destroy(graph->executable);
     graph->executable = NULL;
     if (graph->handle && !graph->parent)
-        cw_cu.cuGraphDestroy(graph->handle);
+        (void)CW_WITH_COPIES_LOCKED(graph->context, cw_cu.cuGraphDestroy(graph->handle));
     if (graph->exported)
-        cw_cu.cuGraphDestroy(graph->exported);
+        (void)CW_WITH_COPIES_LOCKED(graph->context, cw_cu.cuGraphDestroy(graph->exported));
     graph->handle = graph->exported = NULL;
     tdestroy(graph->by_handle, leave_alone);
     graph->by_handle = NULL;
@@ -235,7 +236,8 @@ static int mirror_nodes(cw_graph *copy, const cw_graph *original) {
                             .stream = node->stream,
                             .persistence = node->persistence,
                             .partition = node->partition};
-        if (CW_CALL(cuGraphNodeFindInClone, &mirrored.handle, node->handle, copy->handle) ||
+        if (CW_WITH_COPIES_LOCKED(copy->context, CW_CALL(cuGraphNodeFindInClone, &mirrored.handle,
+                                                         node->handle, copy->handle)) ||
             (node->child &&
              !(mirrored.child = cw_graph_embed(copy, mirrored.handle, node->child))) ||
             !cw_graph_enlist(copy, &mirrored))
@@ -249,7 +251,8 @@ cw_graph *cw_graph_clone(const cw_graph *graph) {
     if (!clone)
         return NULL;
     clone->source = graph->id;
-    if (CW_CREATE(cuGraphClone, &clone->handle, graph->handle) == 0 &&
+    if (CW_WITH_COPIES_LOCKED(graph->context,
+                              CW_CREATE(cuGraphClone, &clone->handle, graph->handle)) == 0 &&
         mirror_nodes(clone, graph) == 0)
         return clone;
     if (cw_error_last()->code == CUDA_ERROR_NOT_SUPPORTED)

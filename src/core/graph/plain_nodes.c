@@ -1,5 +1,6 @@
 #include "core/graph/plain_nodes.h"
 
+#include "core/graph/copies_lock.h"
 #include "core/graph/graph.h"
 
 static int add_host(const cw_node_draft *draft, const cw_node_place *place, CUgraphNode *node) {
@@ -21,8 +22,9 @@ const cw_node_kind cw_host_node_kind = {CU_GRAPH_NODE_TYPE_HOST, add_host, set_h
                                         set_host_in_executable};
 
 static int add_child(const cw_node_draft *draft, const cw_node_place *place, CUgraphNode *node) {
-    return CW_CREATE(cuGraphAddChildGraphNode, node, place->graph, place->after, place->after_count,
-                     draft->child->handle);
+    return CW_WITH_COPIES_LOCKED(draft->child->context,
+                                 CW_CREATE(cuGraphAddChildGraphNode, node, place->graph,
+                                           place->after, place->after_count, draft->child->handle));
 }
 
 const cw_node_kind cw_child_node_kind = {.type = CU_GRAPH_NODE_TYPE_GRAPH, .add = add_child};

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/graph/copies_lock.h"
 #include "core/graph/edges.h"
 #include "core/graph/node_copy.h"
 
@@ -140,7 +141,8 @@ int cw_graph_rebuild(cw_graph *clone) {
     for (size_t i = 0; status == 0 && i < clone->nodes.count; i++) {
         const cw_node *node = CW_NODES(&clone->nodes)[i];
         if (needs_rebuilding(node))
-            status = CW_CALL(cuGraphDestroyNode, node->handle);
+            status =
+                CW_WITH_COPIES_LOCKED(clone->context, CW_CALL(cuGraphDestroyNode, node->handle));
     }
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/graph/copies_lock.h"
 #include "core/graph/edges.h"
 #include "core/graph/expansion.h"
 #include "core/graph/infer.h"
@@ -16,7 +17,9 @@ static int switch_node(const cw_executable *executable, const cw_node *node, boo
     CUgraphNode handle = NULL;
     return cw_executable_find_node(executable, node->handle, &handle)
                ? -1
-               : CW_CALL(cuGraphNodeSetEnabled, executable->handle, handle, enabled);
+               : CW_WITH_COPIES_LOCKED(
+                     executable->context,
+                     CW_CALL(cuGraphNodeSetEnabled, executable->handle, handle, enabled));
 }
 
 // An update can turn a disabled node into an empty one, which needs no disabling.
@@ -30,6 +33,7 @@ int cw_replay_instantiate(cw_graph *graph, const cw_stream *stream) {
     if (!graph->executable && !(graph->executable = calloc(1, sizeof *graph->executable)))
         return CW_FAIL_NO_MEMORY();
     cw_executable *executable = graph->executable;
+    executable->context = graph->context;
     CUcontext partition = stream ? stream->partition : NULL;
     uint64_t serial = partition ? stream->serial : 0;
     if (executable->handle && executable->partitioned_for == serial)
@@ -39,9 +43,10 @@ int cw_replay_instantiate(cw_graph *graph, const cw_stream *stream) {
     if (cw_graph_expand_to_handle(graph, partition, &executable->expanded))
         return -1;
     CUgraph source = executable->expanded ? executable->expanded : graph->handle;
-    int status =
-        CW_WITH_ROOM(graph->context, CW_ANY_ROOM,
-                     CW_CREATE(cuGraphInstantiateWithFlags, &executable->handle, source, 0));
+    int status = CW_WITH_ROOM(
+        graph->context, CW_ANY_ROOM,
+        CW_WITH_COPIES_LOCKED(graph->context, CW_CREATE(cuGraphInstantiateWithFlags,
+                                                        &executable->handle, source, 0)));
     int code = status ? cw_error_last()->code : 0;
     if ((code == CUDA_ERROR_INVALID_VALUE || code == CUDA_ERROR_NOT_SUPPORTED) &&
         cw_graph_has_node(graph, cw_node_is_conditional))
@@ -213,7 +218,9 @@ int cw_replay_update_from(cw_graph *graph, cw_graph *successor) {
         return -1;
     const cw_graph *offered = expanded ? expanded : successor;
     CUgraphExecUpdateResultInfo info = {0};
-    int status = CW_CALL(cuGraphExecUpdate, graph->executable->handle, offered->handle, &info);
+    int status =
+        CW_WITH_COPIES_LOCKED(graph->context, CW_CALL(cuGraphExecUpdate, graph->executable->handle,
+                                                      offered->handle, &info));
     if (status && cw_error_last()->code == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE)
         explain_refusal(graph, successor, offered, &info);
     cw_graph_release(expanded);

@@ -91,6 +91,7 @@ static cw_context *make(int ordinal, bool primary) {
                             .primary = primary,
                             .records_points = !primary,
                             .teardown.run = tear_down,
+                            .graph_copies_lock = CW_LOCK(CW_RANK_GRAPH_COPIES),
                             .lock = CW_LOCK(CW_RANK_CONTEXT)};
     cw_link_init(&context->streams);
     if (connect(context)) {

@@ -26,6 +26,8 @@ struct cw_context {
     cw_task teardown;
     void *wrapper; // the Python object, if there is one; guarded by the GIL
 
+    cw_lock graph_copies_lock; // see graph/copies_lock.h
+
     // Makes check, enqueue and record one step, and guards the next four.
     cw_lock lock;
     // While only the legacy stream exists, work needs no points. `early_work_end` follows it all.
