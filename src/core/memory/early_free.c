@@ -34,8 +34,9 @@ static int check_freeable(const cw_allocation *allocation) {
                        "this array can't be freed: its memory has been exported, and may still "
                        "be in use. Drop all references to it instead.");
     if (allocation->resource.holds)
-        return CW_FAIL(CW_ERROR_BUFFER, "this array can't be freed while a graph, a texture, a "
-                                        "tensor map or a borrow() block holds it");
+        return CW_FAIL(CW_ERROR_BUFFER,
+                       "this array can't be freed while a graph, a texture, a tensor map, a "
+                       "borrow() block or another thread's checked launch holds it");
     return !allocation->resource.transfers && allocation->resource.residence != CW_MOVING;
 }
 
