@@ -317,3 +317,16 @@ def test_the_server_holds_none_of_the_programs_pipes(run_script):
         os.set_blocking(reading, False)
         assert os.read(reading, 1) == b""
     """)
+
+
+@pytest.mark.parametrize("source", [SAXPY, "__global__ void saxpy() {}"], ids=["IR", "C++"])
+def test_the_working_folder_may_be_gone(run_script, tmp_path, source):
+    run_script(f"""
+        import os, sys
+        import cudawrap as cw
+
+        sys.path.insert(0, "")  # as in a notebook
+        os.chdir({str(tmp_path)!r})
+        os.rmdir({str(tmp_path)!r})
+        assert cw.compile({source!r}, arch=90, cache=False)["saxpy"].sass
+    """)

@@ -64,6 +64,14 @@ class JobFailed(Exception):
     """A job raised an exception in the server."""
 
 
+def search_path() -> list[str]:
+    """`sys.path`, made absolute."""
+    try:
+        return [os.path.abspath(entry) for entry in sys.path]
+    except FileNotFoundError:  # the working folder is gone
+        return [entry for entry in sys.path if os.path.isabs(entry)]
+
+
 def _inheritable_files() -> list[int]:
     """The server must not hold the program's pipes open. It can't close them itself, since tools
     such as compute-sanitizer open files of their own in it before it runs."""
@@ -93,13 +101,12 @@ class _Server:
         self._socket, their_socket = socket.socketpair()
         self._output, their_output = socket.socketpair()
         script = os.path.join(os.path.dirname(__file__), "server.py")
-        search_path = [os.path.abspath(entry) for entry in sys.path]
         with their_socket, their_output:
             # posix_spawn copies no address space, so it is safe while CUDA is in use. In a process
             # group of its own, the server does not get the terminal's Ctrl-C.
             self._pid = os.posix_spawn(
                 sys.executable,
-                [sys.executable, "-P", script, str(_core.__file__), *search_path],
+                [sys.executable, "-P", script, str(_core.__file__), *search_path()],
                 os.environ,
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, their_socket.fileno(), 0),

@@ -1,10 +1,10 @@
 """Chooses NVIDIA's CUDA 12 wheels for a CUDA 12 driver, where the search would take CUDA 13's."""
 
 import os
-import sys
 
 from cudawrap import _core
 from cudawrap._compiler.base.memo import memoized
+from cudawrap._compiler.child.process import search_path
 from cudawrap._errors import Error
 
 _CUDA_12 = {
@@ -26,7 +26,7 @@ def _driver_is_for_cuda_12() -> bool:
 
 
 def _installed(name: str) -> str:
-    paths = (os.path.abspath(os.path.join(folder, "nvidia", name)) for folder in sys.path)
+    paths = (os.path.join(folder, "nvidia", name) for folder in search_path())
     return next(filter(os.path.exists, paths), "")
 
 
