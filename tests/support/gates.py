@@ -23,6 +23,7 @@ def settle():
     """Finishes what earlier tests left behind, since clean-up may wait for the whole device."""
     gc.collect()
     cw.synchronize()
+    cw._core._wait_for_cleanup()
 
 
 def eventually(condition, seconds=LIMIT_US / 1e6):

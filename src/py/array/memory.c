@@ -1,5 +1,6 @@
 #include "py/array/memory.h"
 
+#include "core/base/cleanup.h"
 #include "core/casts/casts.h"
 #include "core/memory/memory.h"
 #include "core/memory/pool.h"
@@ -68,11 +69,16 @@ static PyObject *copy_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(i
     return limit < 0 ? NULL : PyLong_FromLong(limit);
 }
 
+static PyObject *wait_for_cleanup(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored)) {
+    return cw_py_none_unless(CW_RUN(cw_cleanup_wait()));
+}
+
 PyMethodDef cw_py_memory_functions[] = {
     {"_memory_stats", stats, METH_NOARGS, NULL},
     {"_memory_trim", trim, METH_NOARGS, NULL},
     {"_memory_set_limit", set_limit, METH_VARARGS, NULL},
     {"_tune_transfers", CW_METHOD(tune_transfers), CW_KEYWORDS, NULL},
     {"_copy_threads", copy_threads, METH_NOARGS, NULL},
+    {"_wait_for_cleanup", wait_for_cleanup, METH_NOARGS, NULL},
     {NULL},
 };
