@@ -111,6 +111,31 @@ def test_small_uploads_keep_their_bytes_until_the_driver_has_read_them(run_on_fa
     run_on_fake(script, reads_pageable_late=True)
 
 
+@pytest.mark.parametrize("first", range(3), ids=["default", "own", "per thread"])
+def test_a_wait_frees_only_the_bytes_of_the_uploads_that_it_covers(run_on_fake, first):
+    script = f"""
+        import random
+        import numpy as np
+        import cudawrap as cw
+        from support.raw_driver import PER_THREAD_STREAM
+        from support.threads import together
+
+        random.seed(0)
+        which = {first}
+        streams = [cw.current_stream(), cw.Stream(), cw.Stream.wrap(PER_THREAD_STREAM)]
+        probes, arrays = [cw.zeros(1, stream=stream) for stream in streams], []
+        for i in range(1000):
+            which = random.randrange(3) if i % 4 == 0 and i > 20 else which
+            stream = streams[which]
+            arrays.append(cw.to_device(np.full(100, i), stream=stream))
+            waits = [stream.synchronize, lambda: probes[which].get(stream=stream), int]
+            waits.append(lambda: together(lambda _: streams[2].synchronize(), 1))
+            random.choice(waits)()
+        assert [set(array.get()) for array in arrays] == [{{i}} for i in range(1000)]
+    """
+    run_on_fake(script, reads_pageable_late=True)
+
+
 def test_an_integrated_gpu_does_not_spill_into_its_own_memory(run_on_fake):
     script = """
         import pytest

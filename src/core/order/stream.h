@@ -39,6 +39,10 @@ struct cw_stream {
     pthread_t capturing_thread; // while it has a recorder
     CUevent before_capture;     // its end when it last joined one of cudawrap's captures, or NULL
     uint64_t points;
+    // The uploads from scratch memory, and how many of them a wait has seen finish, which it sets
+    // without the lock.
+    uint64_t uploads;
+    _Atomic(uint64_t) finished_uploads;
     cw_pace pace;
     struct cw_persistence *persistence; // that of its innermost persist() block, or NULL
     struct {

@@ -21,10 +21,13 @@ int cw_stream_synchronize(cw_stream *stream) {
     if (cw_op_begin(&op))
         return -1;
     cw_stream_point *end = NULL;
+    uint64_t uploads = stream->uploads;
     int status = cw_point_record_if_busy(stream, &end);
     cw_op_abandon(&op);
     if (status == 0)
         status = cw_point_wait_in(stream->context, end);
+    if (status == 0)
+        atomic_store_explicit(&stream->finished_uploads, uploads, memory_order_release);
     cw_point_release(end);
     cw_printing_flush(stream->context);
     return status ? -1 : cw_stream_wait_background(stream);

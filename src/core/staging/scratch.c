@@ -15,6 +15,8 @@
 struct cw_scratch_block {
     char *bytes;
     size_t used;
+    uint64_t stream; // the serial of the one that its first upload was on
+    bool is_mixed;   // others may have been on another
     cw_history history;
     cw_scratch_block *newer;
     cw_task teardown;
@@ -49,6 +51,7 @@ static cw_scratch_block *create(size_t size) {
         (void)CW_FAIL_NO_MEMORY();
         return NULL;
     }
+    block->is_mixed = true;
     cw_history_init(&block->history);
     return block;
 }
@@ -69,14 +72,29 @@ CW_APART static cw_scratch_block *start_block(cw_scratch *scratch, cw_context *c
     return scratch->newest = block;
 }
 
+// A caller that waits after each upload so gets the same bytes, which are still in the cache.
+static bool has_been_waited_for(const cw_scratch_block *block, const cw_stream *stream) {
+    return !block->is_mixed && block->stream == stream->serial &&
+           stream->finished_uploads == stream->uploads;
+}
+
 char *cw_scratch_take(cw_scratch *scratch, cw_op *op, size_t bytes) {
-    cw_context *context = op->stream->context;
+    cw_stream *stream = op->stream;
+    cw_context *context = stream->context;
     cw_scratch_block *block = scratch->newest;
+    if (block && has_been_waited_for(block, stream))
+        block->used = 0;
     if (!block || block->used + bytes > BLOCK_BYTES)
         block = start_block(scratch, context, bytes);
     if (!block || cw_history_reserve(&block->history, 1))
         return NULL;
     op->wants_point = context->records_points;
+    if (block->used == 0) {
+        block->stream = stream->serial;
+        block->is_mixed = false;
+    }
+    block->is_mixed |= block->stream != stream->serial || stream->handle == CU_STREAM_PER_THREAD;
+    stream->uploads++;
     char *place = block->bytes + block->used;
     block->used += (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     return place;

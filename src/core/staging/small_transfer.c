@@ -11,6 +11,8 @@
 
 // Up to here uploads go from pageable scratch memory.
 #define LARGEST_INLINE (16 * CW_KIB)
+// Writing past the cache is quicker above this size, and much slower up to it.
+#define LARGEST_CACHED (24 * CW_KIB)
 // Uploads that are queued behind other work take no more buffers than this.
 #define MAX_BUSY 8
 // Watching a flag sees a download end a microsecond sooner than asking the driver does.
@@ -105,7 +107,7 @@ CW_APART CW_FLAT int cw_small_upload(const cw_copy_plan *plan, cw_access access,
     char *buffer = small ? small->buffer.start : cw_scratch_take(scratch, &op, bytes);
     int status = -1;
     if (buffer) {
-        cw_copy_plan_read_host(plan, buffer, 0, bytes, false);
+        cw_copy_plan_read_host(plan, buffer, 0, bytes, small && bytes > LARGEST_CACHED);
         status =
             CW_CALL(cuMemcpyHtoDAsync, cw_access_address(access), buffer, bytes, stream->handle);
     }
@@ -135,8 +137,9 @@ CW_APART CW_FLAT int cw_download_start(cw_download *download, cw_access access, 
         status == 0 && !stream->context->print_stream &&
         cw_cu.cuStreamWriteValue32(stream->handle, (uintptr_t)(buffer + CW_SMALL_TRANSFER),
                                    ++small->downloads, 0) == CUDA_SUCCESS;
+    uint64_t uploads = stream->uploads;
     status = cw_op_end(&op, status);
-    *download = (cw_download){buffer, size, small, op.point, is_flagged, false};
+    *download = (cw_download){buffer, size, small, op.point, uploads, is_flagged, false};
     if (status)
         cw_download_end(download);
     return status;
@@ -164,8 +167,11 @@ int cw_download_wait(cw_download *download) {
 
 void cw_download_end(const cw_download *download) {
     cw_small_buffer_put_back(download->small, download->has_arrived ? NULL : download->point);
-    if (download->has_arrived)
-        cw_point_release(download->point);
+    if (!download->has_arrived)
+        return;
+    atomic_store_explicit(&download->point->stream->finished_uploads, download->uploads,
+                          memory_order_release);
+    cw_point_release(download->point);
 }
 
 int cw_small_download(const cw_copy_plan *plan, cw_access access, cw_stream *stream) {

@@ -32,6 +32,7 @@ typedef struct {
     size_t size;
     cw_small_buffer *small;
     cw_stream_point *point;
+    uint64_t uploads; // the stream's, before it
     bool is_flagged, has_arrived;
 } cw_download;
 
