@@ -113,6 +113,15 @@ def test_strides_need_no_host_temporary():
     assert host_peak(move) < host.nbytes / 16
 
 
+@pytest.mark.parametrize("mebibytes", [1, 8, 96])
+def test_each_way_that_large_uploads_try_gives_the_same_bytes(mebibytes):
+    size = (mebibytes << 20) + 3
+    source, array = np.resize(sample(100_003, "u1"), size + 6), cw.empty(size, "u1")
+    for start in range(6):
+        array.set(source[start : start + size])
+        assert np.array_equal(array.get(), source[start : start + size])
+
+
 def test_results_keep_their_values_while_pages_are_recycled():
     array, kept = cw.empty(1 << 17, "i4"), {}
     for value in range(8):

@@ -131,10 +131,12 @@ static int start_device_half(const cw_copy_plan *plan, const slot *chunk) {
 }
 
 static int start_chunk(const cw_chunks *chunks, const slot *chunk) {
-    if (chunks->plan->upload)
-        cw_copy_plan_read_host(chunks->plan, chunk->buffer, chunk->first, chunk->count,
-                               chunks->streams);
-    return start_device_half(chunks->plan, chunk);
+    const cw_copy_plan *plan = chunks->plan;
+    if (chunks->uses_memcpy)
+        memcpy(chunk->buffer, plan->host + plan->host_side.src_offset + chunk->first, chunk->count);
+    else if (plan->upload)
+        cw_copy_plan_read_host(plan, chunk->buffer, chunk->first, chunk->count, chunks->streams);
+    return start_device_half(plan, chunk);
 }
 
 // Empties the slot.

@@ -11,6 +11,7 @@ typedef struct {
     const cw_copy_plan *plan;
     size_t first_bytes, chunk_bytes; // they grow from the one size to the other
     bool streams;
+    bool uses_memcpy; // for a packed upload, in place of the loop that prefetches
     atomic_size_t next_byte;
     atomic_bool stopped;
 } cw_chunks;

@@ -15,6 +15,7 @@ cw_staging_overrides cw_staging_tuning;
 typedef struct {
     int threads;
     size_t chunk_bytes;
+    bool uses_memcpy;
 } setting;
 
 // The best measured on 16-core H100 and H200 hosts. More threads make a small copy slower, and so
@@ -23,18 +24,26 @@ static const struct {
     size_t up_to;
     setting best;
 } by_size[] = {
-    {128 * CW_KIB, {1, 128 * CW_KIB}},
-    {512 * CW_KIB, {4, 128 * CW_KIB}},
-    {2 * CW_MIB, {4, 256 * CW_KIB}},
-    {8 * CW_MIB, {6, 256 * CW_KIB}},
-    {24 * CW_MIB, {12, CW_MIB}},
-    {96 * CW_MIB, {MAX_THREADS, CW_MIB}},
-    {SIZE_MAX, {MAX_THREADS, CW_LARGEST_CHUNK}},
+    {128 * CW_KIB, {1, 128 * CW_KIB, false}},
+    {512 * CW_KIB, {4, 128 * CW_KIB, false}},
+    {2 * CW_MIB, {4, 256 * CW_KIB, false}},
+    {8 * CW_MIB, {6, 256 * CW_KIB, false}},
+    {24 * CW_MIB, {12, CW_MIB, false}},
+    {96 * CW_MIB, {MAX_THREADS, CW_MIB, false}},
+    {SIZE_MAX, {MAX_THREADS, CW_LARGEST_CHUNK, false}},
 };
+
+// A dense upload's chunks start small anyway, so they may grow further, which saves driver calls.
+#define LARGEST_MODEST_UPLOAD (8 * CW_MIB)
+static const setting modest_upload = {.threads = 8, .chunk_bytes = CW_MIB};
 
 // For the largest dense uploads no setting wins on all hosts. Where memory is slow, buffers that
 // stay in the caches beat fewer calls to the driver.
-static const setting candidates[] = {{MAX_THREADS, CW_LARGEST_CHUNK}, {12, CW_MIB}};
+static const setting candidates[] = {
+    {MAX_THREADS, CW_LARGEST_CHUNK, false},
+    {MAX_THREADS, CW_LARGEST_CHUNK, true},
+    {12, CW_MIB, false},
+};
 #define CANDIDATES ((int)(sizeof candidates / sizeof *candidates))
 // A copy can be slowed by many things, but not sped up, so each keeps its best rate.
 static atomic_size_t best_bytes_per_ms[CANDIDATES];
@@ -82,8 +91,12 @@ static setting choose_setting(const cw_copy_plan *plan, int *trial) {
     // Gathering, swapping and converting keep a thread busy for longer.
     if (plan->host_side.run < 64 || plan->swap || plan->conversion)
         chosen.threads *= 2;
-    bool is_tried = by_size[row].up_to == SIZE_MAX && plan->upload && !plan->device_side.ndim &&
-                    cw_copy_plan_host_is_packed(plan);
+    bool is_dense_upload =
+        plan->upload && !plan->device_side.ndim && cw_copy_plan_host_is_packed(plan);
+    if (is_dense_upload && plan->device_side.bytes > CW_MIB &&
+        plan->device_side.bytes <= LARGEST_MODEST_UPLOAD)
+        chosen = modest_upload;
+    bool is_tried = is_dense_upload && by_size[row].up_to == SIZE_MAX;
     *trial = is_tried ? choose_candidate() : -1;
     return is_tried ? candidates[*trial] : chosen;
 }
@@ -109,6 +122,7 @@ int cw_staging_choose(cw_chunks *chunks, cw_staging_choice *choice) {
     if (tuning->chunk_bytes || tuning->streams || tuning->threads)
         choice->trial = -1;
     chunks->chunk_bytes = chosen.chunk_bytes;
+    chunks->uses_memcpy = chosen.uses_memcpy;
     // The link is idle until an upload's first chunk has been filled.
     chunks->first_bytes =
         plan->upload ? CW_MIN(FIRST_CHUNK, chosen.chunk_bytes) : chosen.chunk_bytes;

@@ -20,7 +20,7 @@ typedef struct {
 
 // How many threads one copy may use, the caller included, or -1.
 int cw_staging_thread_limit(void);
-// Fills in the sizes and `streams` of chunks that have their plan.
+// Fills in the sizes, and the way of copying, of chunks that have their plan.
 int cw_staging_choose(cw_chunks *chunks, cw_staging_choice *choice);
 // Notes how long the copy took, for later choices.
 void cw_staging_learn(const cw_staging_choice *choice, size_t bytes, uint64_t ns);
