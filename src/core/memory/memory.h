@@ -3,7 +3,7 @@
 
 #include "core/memory/allocation.h"
 
-cw_allocation *cw_memory_allocate(cw_memory memory, cw_stream *stream, size_t size);
+CW_APART cw_allocation *cw_memory_allocate(cw_memory memory, cw_stream *stream, size_t size);
 // Releases the context's unused device memory, and all recycled and staging host memory.
 int cw_memory_trim(cw_context *context);
 // A lower limit takes effect at the next allocation.

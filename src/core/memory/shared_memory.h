@@ -10,7 +10,7 @@ typedef struct {
     unsigned char bytes[16];
 } cw_shared_id;
 
-cw_allocation *cw_shared_memory_allocate(cw_context *context, size_t size);
+CW_APART cw_allocation *cw_shared_memory_allocate(cw_context *context, size_t size);
 // Does not block.
 bool cw_allocation_is_shared(const cw_allocation *allocation);
 // Gives a new file descriptor, or -1.

@@ -135,8 +135,9 @@ static cw_py_array *build(const cw_py_array_plan *plan, cw_memory memory, bool s
     return array;
 }
 
-cw_py_array *cw_py_array_create(const cw_layout *like, PyArray_Descr *dtype, cw_memory memory,
-                                const cw_py_request *request, cw_py_stream **stream) {
+CW_FLAT cw_py_array *cw_py_array_create(const cw_layout *like, PyArray_Descr *dtype,
+                                        cw_memory memory, const cw_py_request *request,
+                                        cw_py_stream **stream) {
     cw_py_array_plan plan;
     plan.dtype = NULL;
     if (request->shareable)

@@ -15,7 +15,7 @@ typedef enum {
     FULL
 } contents;
 
-static int fill_zeros(cw_py_array *array, cw_stream *stream) {
+CW_APART static int fill_zeros(cw_py_array *array, cw_stream *stream) {
     void *item = PyMem_Calloc(1, array->view.layout.itemsize);
     if (!item)
         PyErr_NoMemory();
@@ -119,7 +119,11 @@ static PyObject *construct(PyObject *args, PyObject *kwargs, const char *format,
                      "shareable",
                      NULL};
     int parsed = 0;
-    if (kind == FULL) {
+    if (kind != FULL && cw_py_is_bare_call(args, kwargs, 2)) {
+        parsed = true;
+        first = PyTuple_GET_ITEM(args, 0);
+        asked.dtype = PyTuple_GET_ITEM(args, 1);
+    } else if (kind == FULL) {
         parsed = PyArg_ParseTupleAndKeywords(
             args, kwargs, format, names, &first, &value, &asked.dtype, &asked.order, &asked.memory,
             &asked.device, &asked.stream, &asked.pitched, &asked.shareable);
@@ -208,10 +212,18 @@ cw_py_array *cw_py_to_device(PyObject *x, const cw_py_request *request) {
     return array;
 }
 
+// The commonest call, compiled with all its options known.
+CW_APART CW_FLAT static PyObject *upload_plainly(PyObject *ndarray) {
+    return (PyObject *)upload_one(ndarray, NULL, &(cw_py_request){0});
+}
+
 PyObject *cw_py_call_to_device(PyObject *Py_UNUSED(module), PyObject *args, PyObject *kwargs) {
     cw_py_request asked = {0};
-    if (cw_py_is_bare_call(args, kwargs, 1))
-        return (PyObject *)cw_py_to_device(PyTuple_GET_ITEM(args, 0), &asked);
+    if (cw_py_is_bare_call(args, kwargs, 1)) {
+        PyObject *only = PyTuple_GET_ITEM(args, 0);
+        return PyArray_CheckExact(only) ? upload_plainly(only)
+                                        : (PyObject *)cw_py_to_device(only, &asked);
+    }
     PyObject *x = NULL;
     if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|O$OOOOpp:to_device",
                                      (char *[]){"x", "dtype", "order", "memory", "device", "stream",

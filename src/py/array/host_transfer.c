@@ -16,8 +16,8 @@ static bool shares_memory(const cw_py_array *self, PyArrayObject *host) {
                              cw_py_host_span(host, true));
 }
 
-static int move_through_copy(cw_py_array *self, PyArrayObject *host, cw_direction direction,
-                             cw_stream *stream) {
+CW_APART static int move_through_copy(cw_py_array *self, PyArrayObject *host,
+                                      cw_direction direction, cw_stream *stream) {
     PyArrayObject *copy = (PyArrayObject *)PyArray_NewLikeArray(
         host, NPY_KEEPORDER, (PyArray_Descr *)Py_NewRef(self->dtype), 0);
     int status = !copy ||

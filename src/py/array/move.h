@@ -16,5 +16,5 @@ typedef enum {
 int cw_py_move(const cw_view *device, PyArrayObject *host, cw_direction direction,
                cw_stream *stream, cw_py_transfer *transfer);
 // For dtypes that cw_py_conversion_exists takes. Blocks.
-int cw_py_move_converting(const cw_py_array *array, PyArrayObject *host, cw_direction direction,
-                          cw_stream *stream);
+CW_APART int cw_py_move_converting(const cw_py_array *array, PyArrayObject *host,
+                                   cw_direction direction, cw_stream *stream);

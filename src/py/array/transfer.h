@@ -17,7 +17,7 @@ extern PyTypeObject cw_py_transfer_type;
 
 // With no parts yet. `kept` and `result` may be NULL.
 cw_py_transfer *cw_py_transfer_new(cw_py_stream *stream, PyObject *kept, PyObject *result);
-int cw_py_transfer_start_part(cw_py_transfer *self, const cw_move *move);
+CW_APART int cw_py_transfer_start_part(cw_py_transfer *self, const cw_move *move);
 // Adds a part that moves nothing, and is done once the stream's work so far is.
 // The allocation is any in the stream's context.
 int cw_py_transfer_follow_stream(cw_py_transfer *self, cw_allocation *allocation);

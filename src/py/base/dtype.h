@@ -25,7 +25,7 @@ typedef struct {
 // Visits the leaves depth first, in dtype order, until one gives something other than 0.
 // A dtype without fields is its own leaf.
 typedef int (*cw_leaf_visitor)(const cw_leaf *leaf, void *state);
-int cw_py_dtype_visit(PyArray_Descr *dtype, cw_leaf_visitor visit, void *state);
+CW_APART int cw_py_dtype_visit(PyArray_Descr *dtype, cw_leaf_visitor visit, void *state);
 Py_ssize_t cw_py_dtype_count_leaves(PyArray_Descr *dtype);
 // Whether a record has bytes that lie in none of its leaves: 1, 0 or -1. Subarrays of records,
 // whose leaves interleave, are taken to.
