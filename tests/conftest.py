@@ -67,9 +67,16 @@ def pytest_configure(config):
     environment.setenv("CUDAWRAP_CACHE_DIR", cache.name)
     # Or each script that uses JAX would take three quarters of the GPU.
     environment.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # Or its idle threads would spin in each script.
+    environment.setenv("OPENBLAS_NUM_THREADS", "1")
     # A shell's background job starts with Ctrl-C ignored, and would pass that on to scripts too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     config.stash[DRIVER] = choose_driver(environment)
+
+
+def pytest_collection_finish():
+    # Many tests run the collector, which would walk every imported module each time.
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

@@ -1,44 +1,23 @@
 """Exchange with CuPy, PyTorch, JAX and Numba on a GPU. The checks are in support/."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
 from support import jax_checks, torch_checks
 from support.libraries import CHECKS, LIBRARIES
 
-FIRST = ["cudawrap", "library"]
 IMPORTS = f"import {jax_checks.__name__}, {torch_checks.__name__}; "
 
 
-@pytest.fixture(scope="module")
-def runs(gpu, run_script, kernels):
-    """All processes run at once, since most of their time goes into imports."""
-
-    def run(name, first):
-        return run_script(
-            IMPORTS
-            + f"from support.libraries import report; report({name!r}, {first == 'cudawrap'})",
-            timeout=100,
-        )
-
-    with ThreadPoolExecutor(len(LIBRARIES) * len(FIRST)) as pool:
-        return {
-            (name, first): pool.submit(run, name, first)
-            for name in LIBRARIES
-            if find_spec(name)
-            for first in FIRST
-        }
-
-
-@pytest.mark.parametrize("first", FIRST)
-@pytest.mark.parametrize(
-    ("name", "title"), [(name, title) for title, (_, names) in CHECKS.items() for name in names]
-)
-def test_exchange(runs, name, title, first):
-    if (name, first) not in runs:
+# All of a library's checks share a process, since most of their time goes into imports.
+@pytest.mark.parametrize("first", ["cudawrap", "library"])
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_exchange(gpu, run_script, name, first):
+    if not find_spec(name):
         pytest.skip(f"{name} is not installed")
-    outcomes = json.loads(runs[name, first].result().stdout.splitlines()[-1])
-    if outcomes[title]:
-        pytest.fail(outcomes[title], pytrace=False)
+    report = f"from support.libraries import report; report({name!r}, {first == 'cudawrap'})"
+    outcomes = json.loads(run_script(IMPORTS + report, timeout=100).stdout.splitlines()[-1])
+    assert outcomes.keys() == {title for title, (_, names) in CHECKS.items() if name in names}
+    if failures := [f"{title}:\n{failure}" for title, failure in outcomes.items() if failure]:
+        pytest.fail("\n".join(failures), pytrace=False)
