@@ -284,6 +284,18 @@ def test_a_spilled_array_is_converted_where_it_is():
         assert not spilled.resident
 
 
+@pytest.mark.parametrize("place", ["context", "device"])
+@pytest.mark.parametrize(("source", "target"), [("f8", "f4"), ("u1", "f4"), ("i4", "i2")])
+def test_an_assignment_from_elsewhere_is_converted(place, source, target):
+    if place == "device" and cw.device_count() < 2:
+        pytest.skip("needs two devices")
+    values, expected = filled(np.empty((70, 33), source)), np.zeros((33, 140), target)
+    array = cw.to_device(expected, device=cw.Context(0) if place == "context" else 1)
+    array[:, ::2] = cw.to_device(values).T
+    expected[:, ::2] = values.T
+    assert_same(array.get(), expected)
+
+
 def test_what_is_no_number_is_left_to_numpy():
     days = np.array(["2024-02-29", "NaT"], "M8[D]")
     assert_same(cw.to_device(days).get(dtype="M8[s]"), days.astype("M8[s]"))
