@@ -1,14 +1,15 @@
 """Kernels. Launching them is the business of their base class, in C."""
 
 from functools import cached_property
-from typing import Any, Self, SupportsIndex
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 from cudawrap import _core
 from cudawrap._compiler.base.brackets import split_call
-from cudawrap._compiler.interface.parameters import Parameter
-from cudawrap._compiler.interface.signatures import from_signature
 from cudawrap._errors import Error
 from cudawrap._image import Image
+
+if TYPE_CHECKING:
+    from cudawrap._compiler.interface.parameters import Parameter
 
 
 class CopiedAsItself:
@@ -36,6 +37,8 @@ class Kernel(_core.Kernel, CopiedAsItself):
 
         Raises ValueError if they contradict what is known of the kernel's parameters.
         """
+        from cudawrap._compiler.interface.signatures import from_signature
+
         declared = from_signature(self.name, signature, self.parameters)
         kernel = make_kernel(*self._origin, self.name, declared)
         kernel._signatures = (*self._signatures, signature)
@@ -89,7 +92,7 @@ class Kernel(_core.Kernel, CopiedAsItself):
 
 
 def make_kernel(
-    image: Image, library: _core.Library, symbol: str, name: str, declared: tuple[Parameter, ...]
+    image: Image, library: _core.Library, symbol: str, name: str, declared: tuple["Parameter", ...]
 ) -> Kernel:
     may_recurse, checked = symbol in image.build.unbounded_stack, bool(image.build.checks)
     kernel = _core.Kernel.__new__(Kernel, library, name, symbol, declared, may_recurse, checked)

@@ -1,6 +1,5 @@
 """Points errors at the user's own lines."""
 
-import difflib
 import re
 from collections.abc import Sequence
 
@@ -89,6 +88,8 @@ def _original_column(compiled: bytes, column: int, original: bytes) -> int:
     if compiled != original and len(compiled) < 2000:
         added = len(compiled) - len(re.sub(rb'^(target \w+ = "[^"]*" )+', b"", compiled))
         compiled, column = compiled[added:], column - added  # a supplied header is on line 1
+        import difflib
+
         blocks = difflib.SequenceMatcher(None, compiled, original, False).get_matching_blocks()
         block = next((block for block in blocks if column < block.a + block.size), blocks[-1])
         column = block.b + max(0, column - block.a)

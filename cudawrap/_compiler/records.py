@@ -1,11 +1,13 @@
 """What goes into the pipeline, and what comes out."""
 
-from dataclasses import astuple
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cudawrap._compiler.base.options import Options
 from cudawrap._compiler.base.sources import Source
-from cudawrap._compiler.interface.parameters import Parameter
+
+# This module is imported before the first server starts, so it leaves slow imports until later.
+if TYPE_CHECKING:
+    from cudawrap._compiler.interface.parameters import Parameter
 
 
 class Recipe(NamedTuple):
@@ -22,7 +24,7 @@ class Build(NamedTuple):
     cubin: bytes
     ptx: str
     log: str
-    kernels: dict[str, tuple[str, tuple[Parameter, ...]]]  # name: (symbol, parameters)
+    kernels: dict[str, tuple[str, tuple["Parameter", ...]]]  # name: (symbol, parameters)
     instances: dict[str, str]  # name as asked for: symbol
     variables: dict[str, str]  # name: symbol
     functions: list[str]  # those that are not kernels
@@ -33,13 +35,15 @@ class Build(NamedTuple):
     def flatten(self) -> tuple[Any, ...]:
         """As built-in types only, in a layout that only this very code can read."""
         kernels = {
-            name: (symbol, list(map(astuple, parameters)))
+            name: (symbol, [each._flatten() for each in parameters])
             for name, (symbol, parameters) in self.kernels.items()
         }
         return (*self[:3], kernels, *self[4:])
 
     @classmethod
     def unflatten(cls, flat: tuple[Any, ...]) -> "Build":
+        from cudawrap._compiler.interface.parameters import Parameter
+
         kernels = {
             name: (symbol, tuple(Parameter(*parameter) for parameter in fields))
             for name, (symbol, fields) in flat[3].items()

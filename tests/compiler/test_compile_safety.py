@@ -164,6 +164,38 @@ def test_a_job_gets_half_of_the_memory_that_is_left(run_script):
     """)
 
 
+def test_the_memory_that_is_left_is_read_again_for_a_later_compile(run_script):
+    run_script("""
+        import resource, sys, time
+        from cudawrap import _core
+        from cudawrap._compiler.child import server
+        sys.argv[1:] = [_core.__file__]
+        limits = []
+        for left in 8 << 30, 2 << 30:
+            server.binding().available_memory = lambda: left
+            time.sleep(server.READING_LASTS_NS / 1e9)
+            server.limit_memory(0)
+            limits.append(resource.getrlimit(resource.RLIMIT_DATA)[0])
+        assert round((limits[0] - limits[1]) / 2**30) == 3
+    """)
+
+
+def test_a_plain_compile_imports_nothing_that_only_errors_and_options_need(run_script):
+    run_script(f"""
+        import sys
+        import cudawrap as cw
+
+        def loaded(*names):
+            ours = [name for name in sys.modules if name.startswith("cudawrap.")]
+            return [name for name in ours if name.endswith(names)]
+
+        compile = cw.compile
+        assert not loaded(".parameters", ".build")  # they would delay the server's start
+        compile({SAXPY!r}, arch=90, cache=False)
+        assert loaded(".parameters") and not loaded(".refusal", ".line_info", ".retarget")
+    """)
+
+
 def test_threads_get_their_own_results():
     names = [f"kernel{i}" for i in range(8)]
     with concurrent.futures.ThreadPoolExecutor(3) as pool:

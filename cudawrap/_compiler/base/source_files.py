@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import os
 import re
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -28,6 +27,8 @@ def copy_path(source: Source) -> Path:
 
 def write_copies(sources: Iterable[Source]) -> None:
     """Without a cache folder to write to, a profiler shows no source, and nothing else is lost."""
+    import shutil
+
     with contextlib.suppress(OSError):
         for old in disk.oldest_past_limit(disk.folder().glob(f"sources/{disk.HASH_GLOB}/*")):
             shutil.rmtree(old.parent, ignore_errors=True)

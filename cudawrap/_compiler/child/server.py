@@ -14,6 +14,8 @@ import os
 import resource
 import select
 import sys
+import time
+from collections.abc import Callable
 from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
 from types import ModuleType
 from typing import Any
@@ -22,6 +24,8 @@ LIBRARIES = ("nvvm", "nvrtc", "nvJitLink")
 # Mostly address space. <cuda/std/mdspan> alone fills NVRTC's default for precompiled headers.
 PCH_HEAP_SIZE = 512 << 20
 LEAST_FOR_A_JOB = 256 << 20
+# Reading what memory is left takes a dozen files, so the jobs of one compile share a reading.
+READING_LASTS_NS = 100_000_000
 
 
 def load_binding() -> Any:
@@ -59,17 +63,20 @@ def run(library: str, preferred_path: str, *arguments: object) -> Any:
     return getattr(binding(), library)(*arguments)
 
 
-def demangle(symbols: list[str]) -> list[str]:
+def load_demangler() -> Callable[[str], str]:
     import ctypes
 
-    runtime = ctypes.CDLL("libstdc++.so.6")
-    runtime.__cxa_demangle.restype = ctypes.c_void_p
-    names = []
-    for symbol in symbols:
-        text = ctypes.c_void_p(runtime.__cxa_demangle(symbol.encode(), None, None, None))
-        names.append(ctypes.string_at(text).decode(errors="replace") if text else symbol)
-        ctypes.CDLL(None).free(text)  # the program's own, which a preloaded allocator replaces
-    return names
+    spell = ctypes.CDLL("libstdc++.so.6").__cxa_demangle
+    spell.restype = ctypes.c_void_p
+    free = ctypes.CDLL(None).free  # the program's own, which a preloaded allocator replaces
+
+    def demangle(symbol: str) -> str:
+        text = ctypes.c_void_p(spell(symbol.encode(), None, None, None))
+        name = ctypes.string_at(text).decode(errors="replace") if text else symbol
+        free(text)
+        return name
+
+    return demangle
 
 
 def load_dwarf() -> Any:
@@ -79,7 +86,7 @@ def load_dwarf() -> Any:
     return module
 
 
-dwarf = functools.cache(load_dwarf)
+demangler, dwarf = functools.cache(load_demangler), functools.cache(load_dwarf)
 
 
 def exit_with_parent() -> None:
@@ -90,11 +97,19 @@ def exit_with_parent() -> None:
     os._exit(0)
 
 
+def read_available_memory(period: int) -> int:
+    return int(binding().available_memory())
+
+
+available_memory = functools.lru_cache(1)(read_available_memory)
+
+
 def limit_memory(address_space: int) -> None:
     """Damaged bitcode can ask for any amount; a job gets half of what the container has left."""
     with open("/proc/self/statm") as statm:  # terabytes, under a sanitizer
         held = int(statm.read().split()[5]) * os.sysconf("SC_PAGE_SIZE")
-    limit = held + address_space + max(binding().available_memory() // 2, LEAST_FOR_A_JOB)
+    available = available_memory(time.monotonic_ns() // READING_LASTS_NS)
+    limit = held + address_space + max(available // 2, LEAST_FOR_A_JOB)
     resource.setrlimit(resource.RLIMIT_DATA, (limit, resource.RLIM_INFINITY))
 
 
@@ -108,7 +123,8 @@ def serve() -> None:
     with contextlib.suppress(ImportError):  # now, while the parent is busy; `locate` reports it
         importlib.import_module("cuda.pathfinder")
 
-    jobs: dict[str, Any] = {"locate": locate, "run": run, "demangle": demangle}
+    jobs: dict[str, Any] = {"locate": locate, "run": run}
+    jobs["demangle"] = lambda symbols: list(map(demangler(), symbols))
     jobs["read_types"] = lambda *arguments: dwarf().read(*arguments)
     with open(0, "rb", closefd=False) as requests, open(0, "wb", closefd=False) as replies:
         while size := int.from_bytes(requests.read(8)):

@@ -66,12 +66,14 @@ def is_uncertain(recipe: Recipe) -> bool:
 
 def read_headers(recipe: Recipe) -> dict[str, bytes]:
     """The contents of each file, as it is now, by its absolute path."""
+    if not (sources := _cxx_sources(recipe)):
+        return {}
     start, flags = Path(recipe.folder), recipe.options.flags
-    pending = [((start / source.name).parent, source.data) for source in _cxx_sources(recipe)]
+    pending = [((start / source.name).parent, source.data) for source in sources]
     forced = [os.fsencode(name) for name in _values(_FILE_FLAG, flags)]
     search = [start, *(start / path for path in _values(_FOLDER_FLAG, flags))]
     search += [here for here, _ in pending]
-    pending += [(start, b'#include "%s"' % name) for name in forced if pending]
+    pending += [(start, b'#include "%s"' % name) for name in forced]
     guesses = {
         os.fsencode(value.partition("=")[2].strip('"<>')) for value in _values(_MACRO_FLAG, flags)
     }

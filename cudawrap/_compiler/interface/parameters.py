@@ -30,6 +30,10 @@ class Parameter:
     # Whether it is, or points to, more than a scalar, which `layouts` can then be asked about.
     _has_layout: bool = field(default=False, repr=False)
 
+    def _flatten(self) -> tuple[object, ...]:
+        """As `astuple`, without its deep copy of each field."""
+        return tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
 
 # A scalar's code is a letter and its size in bytes.
 KINDS = {

@@ -93,6 +93,8 @@ def cast_operands(text: str) -> str:
 def replace_intrinsics(text: str) -> str:
     callees = {}
     for name in rewriting.intrinsics_in(text):
+        if name.startswith("@llvm.nvvm.read.ptx.sreg."):  # most are, and none needs replacing
+            continue
         for pattern, template, constraints in _INSTRUCTIONS:
             if found := re.fullmatch(rf"@llvm\.nvvm\.{pattern}", name):
                 instruction = found.expand(template).replace(".dependents", "_dependents")

@@ -17,8 +17,6 @@ from cudawrap._compiler.child.process import Deadline
 from cudawrap._compiler.formats import bitcode, ir_text, ptx
 from cudawrap._compiler.interface.prototypes import Interface
 from cudawrap._compiler.ir import atomics, launch_bounds, layouts, repairs
-from cudawrap._compiler.ir.line_info import add_line_info
-from cudawrap._compiler.ir.retarget import retarget
 from cudawrap._errors import CompileError
 
 _MODERN = Arch(100)
@@ -74,6 +72,8 @@ class IrProgram:
         compiled = libraries.decode(outcome.output)
         self.ptx = self._with_what_was_dropped(compiled)
         if self.retargeted or arch.number >= _MODERN.number:
+            from cudawrap._compiler.ir.retarget import retarget
+
             self.ptx = retarget(self.ptx, arch)
         self.amended = self.retargeted or self.ptx != compiled  # which LTO IR cannot be
         self.log = f"{self.log}\n{diagnostics.with_names(outcome.log, sources)}".strip()
@@ -85,7 +85,10 @@ class IrProgram:
     def _modules(self, *, with_lines: bool) -> list[bytes]:
         modules = [source.data for source in self.sources]
         for index, text in self._texts.items():
-            text = add_line_info(text, self.sources[index]) if with_lines else text
+            if with_lines:
+                from cudawrap._compiler.ir.line_info import add_line_info
+
+                text = add_line_info(text, self.sources[index])
             modules[index] = self._with_header(text)
         return modules
 

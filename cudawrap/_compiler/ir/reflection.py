@@ -6,7 +6,7 @@ from cudawrap._compiler.base.options import Arch
 from cudawrap._compiler.formats.ir_text import NAME
 from cudawrap._compiler.ir.rewriting import TAIL, WORD, rewrite
 
-_QUESTION = re.compile(rf'(?m)^[ \t]*(@{NAME})\s*=[^"\n]*c"(__CUDA_\w+)\\00"')
+_QUESTION = rf'(?m)^[ \t]*(@{NAME})\s*=[^"\n]*c"(__CUDA_\w+)\\00"'
 _CALL = (
     rf"{WORD}(?:(?:no)?tail\s+)?call\s+(?:noundef\s+)?i32\s+@(?:__nvvm_reflect|llvm\.nvvm\.reflect)"
     rf"\s*\((?P<operand>(?:[^()\n]|\((?:[^()\n]|\((?:[^()\n]|\(\d\))*+\))*+\))*+)\){TAIL}"
@@ -20,7 +20,7 @@ def answer(text: str, arch: Arch) -> str:
     answers = {"__CUDA_ARCH": str(10 * arch.number)}
     if flag := re.search(r'!"nvvm-reflect-ftz"\s*,\s*i32 (1)\b', text):
         answers["__CUDA_FTZ"] = flag[1]
-    questions = dict(_QUESTION.findall(text))
+    questions = dict(re.findall(_QUESTION, text))
 
     def replace(call: re.Match[str]) -> str:
         string = re.search(rf"@{NAME}", call["operand"])

@@ -24,7 +24,10 @@ def rewrite(text: str, pattern: str, replacement: Replacement) -> str:
     def replace(found: re.Match[str]) -> str:
         if found["string"]:
             return found[0]
-        new = found.expand(replacement) if isinstance(replacement, str) else replacement(found)
+        if isinstance(replacement, str):  # `expand` parses it anew for each match
+            new = found.expand(replacement) if "\\" in replacement else replacement
+        else:
+            new = replacement(found)
         return new + "\n" * (found[0].count("\n") - new.count("\n"))
 
     return re.sub(rf'{pattern}|(?P<string>"[^"]*")', replace, text)

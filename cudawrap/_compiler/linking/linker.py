@@ -15,7 +15,6 @@ from cudawrap._compiler.cxx.program import CxxProgram
 from cudawrap._compiler.formats import binaries, ptx, targets
 from cudawrap._compiler.ir.program import IrProgram
 from cudawrap._compiler.linking import device_runtime, idle_options, inputs
-from cudawrap._compiler.linking.refusal import Refusal
 from cudawrap._compiler.records import Recipe
 
 _COMPILERS_OWN = re.compile(r"_?[$.]|__|_INTERNAL|(cuda|thrust|cub|nv|cooperative_groups)::")
@@ -118,6 +117,8 @@ class Linker:
     def _checked(self, outcome: Outcome) -> Outcome:
         if not outcome.failure:
             return outcome
+        from cudawrap._compiler.linking.refusal import Refusal
+
         refusal = Refusal(diagnostics.failure_text(outcome), self._arch, self._deadline)
         raise refusal.error(
             self._ir, self._cxx, self._compiled, self._ready_made, self._linker_is_older
