@@ -75,6 +75,4 @@ def cached(recipe: Recipe, arch: Arch, purpose: object, make: Callable[[], Any])
 
 
 def cached_build(recipe: Recipe, arch: Arch) -> Build:
-    if not recipe.options.cache:
-        return build(recipe, arch)
     return Build.unflatten(cached(recipe, arch, None, lambda: build(recipe, arch).flatten()))
