@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from compiling import FIRST_COMPILE
 from compiling import SAXPY as SAXPY_IR
+from compiling import first_compile_ms
 from fresh_process import IMPORT
 from harness import KIB, MIB, SAXPY, check_equal, random_floats, seconds, size_name
 from transfers import SIZES
@@ -218,8 +218,13 @@ def compiling(cw, source, cache):
 
 
 @contextmanager
-def in_new_process(cw, script):
-    command = [sys.executable, "-c", script, SAXPY_IR]
+def compiling_first(cw):
+    yield lambda: first_compile_ms(cw) / 1000
+
+
+@contextmanager
+def importing(cw):
+    command = [sys.executable, "-c", IMPORT]
     yield lambda: float(subprocess.check_output(command, cwd=Path(cw.__file__).parents[1]))
 
 
@@ -250,10 +255,8 @@ PARTS = {
         "swap 1 KiB in the same": partial(spilling, size=KIB, fitting=1000),
     },
     "compiling": {
-        "import cudawrap, after NumPy": partial(in_new_process, script=IMPORT),
-        "first compile in a new process": partial(
-            in_new_process, script=FIRST_COMPILE.replace("arch=90", "arch=90, cache=False")
-        ),
+        "import cudawrap, after NumPy": importing,
+        "first compile in a new process": compiling_first,
         "later compile of IR": partial(compiling, source=SAXPY_IR.read_text(), cache=False),
         "later compile of C++": partial(compiling, source=SAXPY, cache=False),
         "cache hit": partial(compiling, source=SAXPY_IR.read_text(), cache=True),

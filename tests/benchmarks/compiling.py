@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from pathlib import Path
+from types import ModuleType
 from unittest import mock
 
 import cudawrap as cw
@@ -28,14 +29,13 @@ CELL = """#include <cuda/std/mdspan>
 __global__ void fill(cuda::std::mdspan<float, cuda::std::dextents<int, 2>> a) {{ a(0, 1) = {}; }}"""
 
 
-def first_compile_ms() -> float:
+def first_compile_ms(package: ModuleType = cw) -> float:
     """In a new process that has imported NumPy, with an empty cache."""
     with tempfile.TemporaryDirectory() as cache:
         command = [sys.executable, "-c", FIRST_COMPILE, str(SAXPY)]
         environment = {**os.environ, "CUDAWRAP_CACHE_DIR": cache}
-        return 1000 * float(
-            subprocess.check_output(command, env=environment, cwd=Path(cw.__file__).parents[1])
-        )
+        folder = Path(package.__file__).parents[1]
+        return 1000 * float(subprocess.check_output(command, env=environment, cwd=folder))
 
 
 def direct_compiler(text: str) -> Callable[[], bytes]:
