@@ -18,6 +18,7 @@ typedef struct cw_stream_point cw_stream_point;
 
 #define CW_KIB ((size_t)1 << 10)
 #define CW_MIB ((size_t)1 << 20)
+#define CW_CACHE_LINE 64
 #define CW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CW_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CW_CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))

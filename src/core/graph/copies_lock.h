@@ -14,3 +14,13 @@
         cw_lock_release(copies_lock);                                                              \
         copies_status;                                                                             \
     })
+
+// Takes NULL.
+static inline void cw_copies_destroy_graph(cw_context *context, CUgraph handle) {
+    if (handle)
+        (void)CW_WITH_COPIES_LOCKED(context, cw_cu.cuGraphDestroy(handle));
+}
+
+static inline int cw_copies_destroy_node(cw_context *context, CUgraphNode handle) {
+    return CW_WITH_COPIES_LOCKED(context, CW_CALL(cuGraphDestroyNode, handle));
+}

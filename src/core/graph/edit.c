@@ -10,10 +10,6 @@
 #include "core/order/room.h"
 #include "core/order/stream.h"
 
-static int destroy_node(cw_graph *graph, const cw_node *node) {
-    return CW_WITH_COPIES_LOCKED(graph->context, CW_CALL(cuGraphDestroyNode, node->handle));
-}
-
 // Undoes the making of a node. During a capture the driver allows no removal.
 static void withdraw(cw_graph *graph, CUgraphNode handle) {
     if (handle && graph->capture)
@@ -109,7 +105,8 @@ static int replace(cw_graph *graph, cw_node *node, const cw_node_draft *draft) {
     if (status)
         return -1;
     if (cw_graph_index_node(graph, &successor) ||
-        connect_dependents(graph, node, successor.handle) || destroy_node(graph, node)) {
+        connect_dependents(graph, node, successor.handle) ||
+        cw_copies_destroy_node(graph->context, node->handle)) {
         cw_graph_unindex_node(graph, &successor);
         cw_graph_close_child(successor.child);
         withdraw(graph, successor.handle);
@@ -171,7 +168,7 @@ int cw_graph_update(cw_graph *graph, cw_node *node, const cw_node_draft *draft) 
 
 int cw_graph_remove(cw_graph *graph, cw_node *node) {
     CW_ASSERT_LOCKED(&graph->root->lock);
-    if (destroy_node(graph, node))
+    if (cw_copies_destroy_node(graph->context, node->handle))
         return -1;
     cw_graph_note_edit(graph, true);
     cw_graph_expire(graph);

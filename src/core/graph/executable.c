@@ -4,13 +4,18 @@
 
 #include "core/graph/copies_lock.h"
 
+cw_executable *cw_executable_create(cw_context *context) {
+    cw_executable *executable = calloc(1, sizeof *executable);
+    if (executable)
+        executable->context = context;
+    return executable;
+}
+
 void cw_executable_drop(cw_executable *executable) {
     if (executable->handle)
         (void)CW_WITH_COPIES_LOCKED(executable->context,
                                     cw_cu.cuGraphExecDestroy(executable->handle));
-    if (executable->expanded)
-        (void)CW_WITH_COPIES_LOCKED(executable->context,
-                                    cw_cu.cuGraphDestroy(executable->expanded));
+    cw_copies_destroy_graph(executable->context, executable->expanded);
     executable->handle = NULL;
     executable->expanded = NULL;
 }

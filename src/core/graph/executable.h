@@ -19,6 +19,8 @@ typedef struct {
     bool is_new;
 } cw_executable;
 
+// One that has no driver's executable yet, or NULL.
+cw_executable *cw_executable_create(cw_context *context);
 // Destroys the driver's executable, which the next launch makes anew.
 void cw_executable_drop(cw_executable *executable);
 // Both take NULL. The first is for a change that may touch other memory too.

@@ -46,8 +46,7 @@ int cw_graph_export(cw_graph *graph, CUgraph *handle) {
     if (cw_infer_check(graph))
         return -1;
     if (!graph->exported || graph->exported_after != graph->root->changes) {
-        if (graph->exported)
-            (void)CW_WITH_COPIES_LOCKED(graph->context, cw_cu.cuGraphDestroy(graph->exported));
+        cw_copies_destroy_graph(graph->context, graph->exported);
         graph->exported_after = graph->root->changes;
         if (cw_graph_expand_to_handle(graph, NULL, &graph->exported))
             return -1;

@@ -46,10 +46,9 @@ void cw_graph_forget_accesses(cw_graph *graph) {
 void cw_graph_close(cw_graph *graph) {
     cw_executable_destroy(graph->executable);
     graph->executable = NULL;
-    if (graph->handle && !graph->parent)
-        (void)CW_WITH_COPIES_LOCKED(graph->context, cw_cu.cuGraphDestroy(graph->handle));
-    if (graph->exported)
-        (void)CW_WITH_COPIES_LOCKED(graph->context, cw_cu.cuGraphDestroy(graph->exported));
+    if (!graph->parent)
+        cw_copies_destroy_graph(graph->context, graph->handle);
+    cw_copies_destroy_graph(graph->context, graph->exported);
     graph->handle = graph->exported = NULL;
     tdestroy(graph->by_handle, leave_alone);
     graph->by_handle = NULL;

@@ -141,8 +141,7 @@ int cw_graph_rebuild(cw_graph *clone) {
     for (size_t i = 0; status == 0 && i < clone->nodes.count; i++) {
         const cw_node *node = CW_NODES(&clone->nodes)[i];
         if (needs_rebuilding(node))
-            status =
-                CW_WITH_COPIES_LOCKED(clone->context, CW_CALL(cuGraphDestroyNode, node->handle));
+            status = cw_copies_destroy_node(clone->context, node->handle);
     }
     return status;
 }

@@ -1,7 +1,5 @@
 #include "core/graph/replay.h"
 
-#include <stdlib.h>
-
 #include "core/graph/copies_lock.h"
 #include "core/graph/edges.h"
 #include "core/graph/expansion.h"
@@ -30,10 +28,9 @@ static bool can_be_disabled(CUgraphNodeType type) {
 
 int cw_replay_instantiate(cw_graph *graph, const cw_stream *stream) {
     CW_ASSERT_LOCKED(&graph->root->lock);
-    if (!graph->executable && !(graph->executable = calloc(1, sizeof *graph->executable)))
+    if (!graph->executable && !(graph->executable = cw_executable_create(graph->context)))
         return CW_FAIL_NO_MEMORY();
     cw_executable *executable = graph->executable;
-    executable->context = graph->context;
     CUcontext partition = stream ? stream->partition : NULL;
     uint64_t serial = partition ? stream->serial : 0;
     if (executable->handle && executable->partitioned_for == serial)

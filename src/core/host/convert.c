@@ -13,10 +13,9 @@
 // writes of the one before.
 #define DENSE_BLOCK_BYTES 1024
 #define PREFETCH_DISTANCE 4096
-#define CACHE_LINE 64
 
 typedef struct {
-    _Alignas(64) char bytes[BLOCK_BYTES];
+    _Alignas(CW_CACHE_LINE) char bytes[BLOCK_BYTES];
 } block;
 
 typedef struct {
@@ -68,7 +67,7 @@ static void pack_block(const job *task, size_t first, size_t count) {
     size_t from_size = task->from_size, to_size = task->to_size;
     block gathered, converted;
     char *from = packing->strided + packing->side->src_offset + first * from_size;
-    for (size_t line = 0; !packing->side->ndim && line < count * from_size; line += CACHE_LINE)
+    for (size_t line = 0; !packing->side->ndim && line < count * from_size; line += CW_CACHE_LINE)
         __builtin_prefetch(from + PREFETCH_DISTANCE + line, 0, 2);
     if (packing->side->ndim || (!task->swap && (uintptr_t)from % from_size)) {
         from = gathered.bytes;

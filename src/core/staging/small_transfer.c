@@ -18,7 +18,6 @@
 // Watching a flag sees a download end a microsecond sooner than asking the driver does.
 #define WATCH_NS 15000
 #define PREFETCHED (4 * CW_KIB)
-#define CACHE_LINE 64
 #define SMALL_BUFFER (CW_SMALL_TRANSFER + sizeof(unsigned))
 
 struct cw_small_buffer {
@@ -151,7 +150,7 @@ bool cw_download_watch(cw_download *download) {
     while (download->is_flagged && !(download->has_arrived = *flag == download->small->downloads) &&
            cw_clock_ns() - start < WATCH_NS) {
         // The bytes land well before the flag, so they can be in the cache by then.
-        for (size_t line = 0; line < CW_MIN(download->size, PREFETCHED); line += CACHE_LINE)
+        for (size_t line = 0; line < CW_MIN(download->size, PREFETCHED); line += CW_CACHE_LINE)
             __builtin_prefetch(download->bytes + line);
     }
     return download->has_arrived;
