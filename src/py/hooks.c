@@ -12,7 +12,7 @@
 
 #define EXIT_PATIENCE_NS 2000000000
 
-static unsigned long main_thread;
+static atomic_ulong main_thread;
 
 static PyGILState_STATE enter_python(void) {
     CW_IF_CHECKING_LOCKS(cw_locks_begin_python());
@@ -109,17 +109,22 @@ static void stop_transfers(void) {
     }
 }
 
-static void adopt_forking_thread(void) {
+static void adopt_this_thread(void) {
     main_thread = PyThread_get_thread_ident();
 }
 
+static int adopt_when_pending(void *Py_UNUSED(argument)) {
+    adopt_this_thread();
+    return 0;
+}
+
+// Python makes pending calls in the thread that runs signal handlers. The threading module is slow
+// to import, and before Python 3.13 takes whichever thread imported it for that one.
 static int find_main_thread(void) {
-    PyObject *thread = cw_py_call("threading", "main_thread", "()");
-    PyObject *ident = thread ? PyObject_GetAttrString(thread, "ident") : NULL;
-    main_thread = ident ? PyLong_AsUnsignedLong(ident) : 0;
-    Py_XDECREF(ident);
-    Py_XDECREF(thread);
-    return PyErr_Occurred() ? -1 : 0;
+    if (Py_AddPendingCall(adopt_when_pending, NULL) == 0)
+        return 0;
+    PyErr_SetString(PyExc_ImportError, "Python's queue of pending calls is full");
+    return -1;
 }
 
 int cw_py_install_hooks(void) {
@@ -129,7 +134,7 @@ int cw_py_install_hooks(void) {
     cw_locks_thread_has_gil = thread_has_gil;
     if (find_main_thread())
         return -1;
-    pthread_atfork(NULL, NULL, adopt_forking_thread);
+    pthread_atfork(NULL, NULL, adopt_this_thread);
     Py_AtExit(stop_transfers);
     PyObject *registered =
         cw_py_call("atexit", "register", "(N)", PyCFunction_New(&drain_method, NULL));
