@@ -5,6 +5,7 @@ returns the seconds for one piece of it, and it checks the results at its end.
 """
 
 import collections
+import random
 import subprocess
 import sys
 import warnings
@@ -165,16 +166,20 @@ def chain(cw, saxpy, x, y, kernels):
 
 @contextmanager
 def replaying(cw):
-    (saxpy, x, y), stream, count = counting(cw), cw.Stream(), 20
-    executable = chain(cw, saxpy, x, y, 100).instantiate()
+    """Of several graphs, since two that are alike differ by a few percent."""
+    saxpy, x, _ = counting(cw)
+    sums = [cw.zeros_like(x) for _ in range(16)]
+    pairs = [(chain(cw, saxpy, x, y, 100).instantiate(), cw.Stream()) for y in sums]
 
     def work():
-        for _ in range(count):
-            executable.launch(stream)
-            stream.synchronize()
+        for executable, stream in pairs:
+            for _ in range(4):
+                executable.launch(stream)
+                stream.synchronize()
 
-    yield (repeated := Repeated(work, count))
-    check_count(y, 100 * repeated.done)
+    yield (repeated := Repeated(work, 4 * len(pairs)))
+    for y in sums:
+        check_count(y, 100 * repeated.done // len(pairs))
 
 
 @contextmanager
@@ -218,6 +223,16 @@ def compiling(cw, source, cache):
 
 
 @contextmanager
+def compiling_edits(cw):
+    """Where there is a driver, 0.1.0 lets NVRTC's own cache answer for a source that it has seen."""
+
+    def work():
+        return cw.compile(SAXPY.replace("a *", f"{random.random()}f * a *"), arch=90, cache=False)
+
+    yield Repeated(lambda: work()["saxpy"])
+
+
+@contextmanager
 def compiling_first(cw):
     yield lambda: first_compile_ms(cw) / 1000
 
@@ -258,7 +273,7 @@ PARTS = {
         "import cudawrap, after NumPy": importing,
         "first compile in a new process": compiling_first,
         "later compile of IR": partial(compiling, source=SAXPY_IR.read_text(), cache=False),
-        "later compile of C++": partial(compiling, source=SAXPY, cache=False),
+        "later compile of C++": compiling_edits,
         "cache hit": partial(compiling, source=SAXPY_IR.read_text(), cache=True),
     },
 }
