@@ -34,6 +34,12 @@ typedef struct {
     unsigned multiplier, shift;
 } cw_divisor;
 
+// How many tiles cover the last two axes, and all axes. A tile holds hundreds of units, so 32 bits
+// are enough.
+typedef struct {
+    unsigned down, across, count;
+} cw_tiles;
+
 // Moves units [first, first + count) of an index space, counted in C order, from src to dst.
 //   cw_copy(walk)           any strides
 //   cw_copy_batches(walk)   the same for units of up to 4 bytes, with batches
@@ -55,6 +61,7 @@ typedef struct {
     int ndim;
     unsigned long long batches; // how many whole ones come before the units that are moved singly
     int dst_is_packed, src_is_packed;
+    cw_tiles tiles;
     cw_divisor divisors[CW_BATCH_AXES];
     cw_axis axes[CW_MAX_AXES];
 } cw_walk;

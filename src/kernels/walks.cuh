@@ -244,12 +244,9 @@ template <class Move>
 __device__ __forceinline__ void for_tiles(const cw_walk &walk, long long side, Move move) {
     __shared__ Unit shared[32 * 33];
     const cw_axis rows = walk.axes[walk.ndim - 2], columns = walk.axes[walk.ndim - 1];
-    // A tile holds hundreds of units, so 32 bits count them all.
-    const unsigned down = (rows.extent + side - 1) / side;
-    const unsigned across = (columns.extent + side - 1) / side;
-    const unsigned tiles = walk.count / (rows.extent * columns.extent) * down * across;
+    const unsigned down = walk.tiles.down, across = walk.tiles.across;
 
-    for (unsigned number = blockIdx.x; number < tiles; number += gridDim.x) {
+    for (unsigned number = blockIdx.x; number < walk.tiles.count; number += gridDim.x) {
         long long column = number % across * side, row = number / across % down * side;
         Offsets at = locate(walk, walk.ndim - 2, number / across / down);
         move(Tile{walk.dst + at.dst + column * columns.dst_stride + row * rows.dst_stride,

@@ -112,12 +112,18 @@ static const char *find_walk_objection(const cw_walk *walk, int dst_size) {
     return find_batch_objection(walk, dst_size);
 }
 
-static const char *find_transpose_objection(const cw_walk *walk, int dst_size) {
+static const char *find_transpose_objection(const cw_walk *walk, int dst_size, int side) {
     if (walk->first != 0 || walk->count != total_units(walk))
         return "the range is not all of the units";
     if (walk->ndim < 2 || walk->axes[walk->ndim - 1].dst_stride != dst_size ||
         walk->axes[walk->ndim - 2].src_stride != walk->unit)
         return "dst must be dense along the last axis, and src along the one before";
+    long long down = (walk->axes[walk->ndim - 2].extent - 1) / side + 1;
+    long long across = (walk->axes[walk->ndim - 1].extent - 1) / side + 1, count = down * across;
+    for (int i = 0; i < walk->ndim - 2; i++)
+        count *= walk->axes[i].extent;
+    if (walk->tiles.down != down || walk->tiles.across != across || walk->tiles.count != count)
+        return "the tiles are miscounted";
     return NULL;
 }
 
@@ -184,7 +190,8 @@ static const char *find_objection(const cw_walk *walk, int dst_size, int abiliti
     if (abilities & BYTES && walk->unit != 1)
         return "the unit is not a byte";
     if (abilities & TILES)
-        return find_transpose_objection(walk, dst_size);
+        return find_transpose_objection(
+            walk, dst_size, abilities & BYTES ? CW_BYTE_TILE_SIDE : CW_TILE_SIDE(walk->unit));
     return abilities & BYTES ? find_gather_objection(walk) : NULL;
 }
 

@@ -78,13 +78,13 @@ void cw_builtin_plan_copy(cw_builtin_call *call, const cw_context *context,
         call->blocks = cw_walk_blocks_of(walk, (size_t)CW_GATHERED_BATCHES * CW_BATCH_UNITS);
     } else if (!cw_walk_arrange(walk, walk->unit)) {
         call->kernel = choose_copy(walk, builtins);
-        call->blocks = cw_walk_blocks(walk, false);
+        call->blocks = cw_walk_blocks(walk);
     } else if (walk->unit == 1) {
         call->kernel = builtins->kernels[CW_TRANSPOSE_BYTES];
-        call->blocks = cw_walk_blocks_of(walk, (size_t)CW_BYTE_TILE_SIDE * CW_BYTE_TILE_SIDE);
+        call->blocks = cw_walk_plan_tiles(walk, CW_BYTE_TILE_SIDE);
     } else {
         call->kernel = builtins->kernels[CW_TRANSPOSE];
-        call->blocks = cw_walk_blocks(walk, true);
+        call->blocks = cw_walk_plan_tiles(walk, CW_TILE_SIDE(walk->unit));
     }
 }
 
@@ -96,7 +96,7 @@ void cw_builtin_plan_fill(cw_builtin_call *call, const cw_context *context, cons
     cw_pairing_init(&pairing, layout, no_strides, false);
     memcpy(call->pattern.bytes, item, layout->itemsize);
     cw_walk_of_bytes(&call->walk, &pairing, dst, 0, 0, pairing.bytes);
-    call->blocks = cw_walk_blocks(&call->walk, false);
+    call->blocks = cw_walk_blocks(&call->walk);
 }
 
 int cw_builtin_plan_conversion(cw_builtin_call *call, cw_context *context,
@@ -108,7 +108,8 @@ int cw_builtin_plan_conversion(cw_builtin_call *call, cw_context *context,
     bool is_tiled = cw_walk_arrange(walk, types->to.size);
     if (!is_tiled)
         cw_walk_plan_batches(walk, types->to.size);
-    call->blocks = cw_walk_blocks(walk, is_tiled);
+    call->blocks =
+        is_tiled ? cw_walk_plan_tiles(walk, CW_TILE_SIDE(walk->unit)) : cw_walk_blocks(walk);
     cw_conversion_walk way = is_tiled                                     ? CW_WALK_TILES
                              : walk->dst_is_packed && walk->src_is_packed ? CW_WALK_PACKED
                                                                           : CW_WALK_STRIDED;
@@ -163,6 +164,6 @@ int cw_builtin_stage(cw_context *context, const cw_builtin_part *part, CUstream 
     }
     call.kernel =
         part->types ? staging_kernel(context, part->types) : choose_copy(walk, context->builtins);
-    call.blocks = CW_MIN(cw_walk_blocks(walk, false), MOST_STAGING_BLOCKS);
+    call.blocks = CW_MIN(cw_walk_blocks(walk), MOST_STAGING_BLOCKS);
     return call.kernel ? cw_builtin_launch(&call, stream) : -1;
 }

@@ -155,9 +155,16 @@ unsigned cw_walk_blocks_of(const cw_walk *walk, size_t units) {
     return (unsigned)CW_MIN((walk->count - 1) / units + 1, MAX_BLOCKS);
 }
 
-unsigned cw_walk_blocks(const cw_walk *walk, bool is_tiled) {
-    size_t side = CW_TILE_SIDE(walk->unit);
-    return cw_walk_blocks_of(walk, is_tiled        ? side * side
-                                   : walk->batches ? CW_BATCH_UNITS
-                                                   : SINGLE_UNITS_PER_BLOCK);
+unsigned cw_walk_blocks(const cw_walk *walk) {
+    return cw_walk_blocks_of(walk, walk->batches ? CW_BATCH_UNITS : SINGLE_UNITS_PER_BLOCK);
+}
+
+unsigned cw_walk_plan_tiles(cw_walk *walk, size_t side) {
+    size_t rows = (size_t)walk->axes[walk->ndim - 2].extent;
+    size_t columns = (size_t)walk->axes[walk->ndim - 1].extent;
+    cw_tiles *tiles = &walk->tiles;
+    tiles->down = (unsigned)((rows + side - 1) / side);
+    tiles->across = (unsigned)((columns + side - 1) / side);
+    tiles->count = (unsigned)(walk->count / (rows * columns)) * tiles->down * tiles->across;
+    return cw_walk_blocks_of(walk, side * side);
 }

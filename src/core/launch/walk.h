@@ -22,4 +22,7 @@ bool cw_walk_plan_gathering(cw_walk *walk);
 
 // Enough blocks that each moves so many units.
 unsigned cw_walk_blocks_of(const cw_walk *walk, size_t units);
-unsigned cw_walk_blocks(const cw_walk *walk, bool is_tiled);
+// The blocks for a walk without tiles.
+unsigned cw_walk_blocks(const cw_walk *walk);
+// Counts the tiles, which takes divisions that would hold up each block. Gives the blocks.
+unsigned cw_walk_plan_tiles(cw_walk *walk, size_t side);
