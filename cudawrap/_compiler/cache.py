@@ -5,7 +5,6 @@ import marshal
 import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from cudawrap._compiler.base import disk
@@ -33,9 +32,13 @@ def _stamp(path: str) -> tuple[str, int, int]:
 
 @memoized
 def own_code() -> bytes:
-    paths = Path(__file__).parent.rglob("*")
-    files = sorted(path for path in paths if path.suffix in (".py", ".h", ".cuh"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()
+    """Each process's first compile pays for this, and with pathlib it takes twice as long."""
+    digest = hashlib.sha256()
+    for folder, _, names in sorted(os.walk(os.path.dirname(__file__))):
+        for name in sorted(name for name in names if name.endswith((".py", ".h", ".cuh"))):
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                digest.update(file.read())
+    return digest.digest()
 
 
 def _key(recipe: Recipe, arch: Arch) -> str | None:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from cudawrap._compiler.base.sources import Source
 from cudawrap._compiler.records import Recipe
@@ -68,6 +67,8 @@ def read_headers(recipe: Recipe) -> dict[str, bytes]:
     """The contents of each file, as it is now, by its absolute path."""
     if not (sources := _cxx_sources(recipe)):
         return {}
+    from pathlib import Path  # slow, and this module is imported before the first server starts
+
     start, flags = Path(recipe.folder), recipe.options.flags
     pending = [((start / source.name).parent, source.data) for source in sources]
     forced = [os.fsencode(name) for name in _values(_FILE_FLAG, flags)]
@@ -107,6 +108,7 @@ def read_headers(recipe: Recipe) -> dict[str, bytes]:
 def relocated(recipe: Recipe) -> Iterator[Recipe]:
     """The recipe as it would be under a new root folder that holds only the recorded headers."""
     import tempfile
+    from pathlib import Path
 
     given = recipe.options.flags
     folders = _values(_FOLDER_FLAG, given)
