@@ -53,7 +53,7 @@ def oldest_past_limit(paths: Iterable[Path]) -> list[Path]:
 
 
 def _entry(key: str) -> Path:
-    return folder() / key[0] / f"{key}.cudawrap"
+    return folder() / f"{key[0]}/{key}.cudawrap"
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:
@@ -64,7 +64,8 @@ def load(key: str) -> bytes | None:
     """`key` is a SHA-256 hash in hexadecimal."""
     path = _entry(key)
     try:
-        data = path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            data = file.read()
     except OSError:
         return None
     if data[:32] != _checksum(path, data[32:]):
