@@ -39,13 +39,13 @@ extern "C" __global__ void __launch_bounds__(CW_KERNEL_THREADS, 4)
     cw_transpose(const __grid_constant__ cw_walk walk) {
     for_tiles(walk, CW_TILE_SIDE(walk.unit), [&](const Tile &tile, Unit *shared) {
         if (walk.unit == 4)
-            transpose(tile, shared, Keep(4));
+            transpose<16>(tile, shared, Keep(4));
         else if (walk.unit == 8)
-            transpose(tile, shared, Keep(8));
+            transpose<16>(tile, shared, Keep(8));
         else if (walk.unit == 16)
-            transpose(tile, shared, Keep(16));
+            transpose<16>(tile, shared, Keep(16));
         else
-            transpose(tile, shared, Keep(2));
+            transpose<16>(tile, shared, Keep(2));
     });
 }
 

@@ -17,5 +17,5 @@ KERNEL(cw_convert_packed) {
 
 KERNEL(cw_convert_transpose) {
     for_tiles(walk, CW_TILE_SIDE(walk.unit),
-              [&](const Tile &tile, Unit *shared) { transpose(tile, shared, Convert(types)); });
+              [&](const Tile &tile, Unit *shared) { transpose<4>(tile, shared, Convert(types)); });
 }

@@ -34,10 +34,10 @@ typedef struct {
     unsigned multiplier, shift;
 } cw_divisor;
 
-// How many tiles cover the last two axes, and all axes. A tile holds hundreds of units, so 32 bits
-// are enough.
+// How many tiles cover each of the last two axes, and all axes. The divisors take 31 bits.
 typedef struct {
     unsigned down, across, count;
+    cw_divisor by_down, by_across;
 } cw_tiles;
 
 // Moves units [first, first + count) of an index space, counted in C order, from src to dst.

@@ -210,7 +210,8 @@ struct Tile {
 };
 
 // A tile passes through shared memory, so that both the reads and the writes are coalesced.
-template <class Change>
+// `unrolled` is how many copies of the change's code there may be.
+template <int unrolled, class Change>
 __device__ __forceinline__ void transpose(const Tile &tile, Unit *shared, const Change &change) {
     const int size = change.from_size, side = CW_TILE_SIDE(size);
     const int lines = quotient(CW_KERNEL_THREADS / 32, side / 32);
@@ -232,7 +233,7 @@ __device__ __forceinline__ void transpose(const Tile &tile, Unit *shared, const 
     __syncthreads();
 
     u64 dst = tile.dst + along * change.to_size + line * tile.row_stride;
-#pragma unroll 4
+#pragma unroll unrolled
     for (int i = 0; i < quotient(side, lines); i++, dst += lines * tile.row_stride)
         if (along < tile.width && line + i * lines < tile.height)
             store(global(dst), change.to_size, change(load(staged(along, line + i * lines), size)));
@@ -244,11 +245,13 @@ template <class Move>
 __device__ __forceinline__ void for_tiles(const cw_walk &walk, long long side, Move move) {
     __shared__ Unit shared[32 * 33];
     const cw_axis rows = walk.axes[walk.ndim - 2], columns = walk.axes[walk.ndim - 1];
-    const unsigned down = walk.tiles.down, across = walk.tiles.across;
+    const cw_tiles &tiles = walk.tiles;
 
-    for (unsigned number = blockIdx.x; number < walk.tiles.count; number += gridDim.x) {
-        long long column = number % across * side, row = number / across % down * side;
-        Offsets at = locate(walk, walk.ndim - 2, number / across / down);
+    for (unsigned number = blockIdx.x; number < tiles.count; number += gridDim.x) {
+        unsigned band = divide(number, tiles.by_across), plane = divide(band, tiles.by_down);
+        long long column = (number - band * tiles.across) * side;
+        long long row = (band - plane * tiles.down) * side;
+        Offsets at = locate(walk, walk.ndim - 2, plane);
         move(Tile{walk.dst + at.dst + column * columns.dst_stride + row * rows.dst_stride,
                   walk.src + at.src + row * rows.src_stride + column * columns.src_stride,
                   rows.dst_stride, columns.src_stride, (int)min(rows.extent - row, side),

@@ -28,9 +28,9 @@ RELEASE_THRESHOLD, RESERVED, USED = 4, 5, 7
 BUILT_INS = b"""
 .version 8.4
 .target sm_75
-.visible .entry cw_copy(.param .align 8 .b8 cw_copy_param_0[1696]) { ret; }
-.visible .entry cw_transpose(.param .align 8 .b8 cw_transpose_param_0[1696]) { ret; }
-.visible .entry cw_fill(.param .align 8 .b8 p0[1696], .param .align 16 .b8 p1[256]) { ret; }
+.visible .entry cw_copy(.param .align 8 .b8 cw_copy_param_0[1712]) { ret; }
+.visible .entry cw_transpose(.param .align 8 .b8 cw_transpose_param_0[1712]) { ret; }
+.visible .entry cw_fill(.param .align 8 .b8 p0[1712], .param .align 16 .b8 p1[256]) { ret; }
 .visible .entry no_twin(.param .u8 p0, .param .u64 .ptr .align 1 p1, .param .f32 p2) { ret; }
 """
 
@@ -262,10 +262,11 @@ def test_code_for_another_gpu_or_a_newer_driver_is_refused(cuda, controls):
     assert controls.modules == 1
 
 
-def walk(dst, src, axes, first=0, count=None, unit=4, tiles=(1, 1, 1)):
+def walk(dst, src, axes, first=0, count=None, unit=4):
     count = np.prod([axis[0] for axis in axes]) - first if count is None else count
-    packed = struct.pack("4Q2i16x3I68x", dst, src, first, count, unit, len(axes), *tiles)
-    return np.void((packed + np.array(axes, np.int64).tobytes()).ljust(1696, b"\0"))
+    one_tile = 1, 1, 1, 1, 0, 1, 0
+    packed = struct.pack("4Q2i16x7I68x", dst, src, first, count, unit, len(axes), *one_tile)
+    return np.void((packed + np.array(axes, np.int64).tobytes()).ljust(1712, b"\0"))
 
 
 def test_the_built_in_twins_move_what_the_walk_says(cuda, memory):

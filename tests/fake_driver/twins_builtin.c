@@ -122,7 +122,9 @@ static const char *find_transpose_objection(const cw_walk *walk, int dst_size, i
     long long across = (walk->axes[walk->ndim - 1].extent - 1) / side + 1, count = down * across;
     for (int i = 0; i < walk->ndim - 2; i++)
         count *= walk->axes[i].extent;
-    if (walk->tiles.down != down || walk->tiles.across != across || walk->tiles.count != count)
+    if (walk->tiles.down != down || walk->tiles.across != across || walk->tiles.count != count ||
+        !divides(walk->tiles.by_down, (size_t)down) ||
+        !divides(walk->tiles.by_across, (size_t)across))
         return "the tiles are miscounted";
     return NULL;
 }

@@ -8,6 +8,8 @@
 #define SINGLE_UNITS_PER_BLOCK ((size_t)4 * CW_KERNEL_THREADS)
 // A tile that is mostly empty loses to the other walks.
 #define SHORTEST_TILED_AXIS 16
+// So that the number of tiles fits their divisors.
+#define MOST_TILED_UNITS ((1ULL << CW_BATCH_INDEX_BITS) * SHORTEST_TILED_AXIS * SHORTEST_TILED_AXIS)
 // A warp writes no less than this to the L2 cache.
 #define LONGEST_PIECE 32
 #define MOST_REREADS 4
@@ -62,7 +64,7 @@ bool cw_walk_arrange(cw_walk *walk, int dst_size) {
     // Walked last, a short axis gives each of dst's few planes its part of every line of src.
     bool is_short = walk->axes[fastest].extent < SHORTEST_TILED_AXIS;
     bool is_tiled = !is_short && walk->axes[fastest].src_stride == walk->unit &&
-                    walk->axes[last].dst_stride == dst_size;
+                    walk->axes[last].dst_stride == dst_size && walk->count < MOST_TILED_UNITS;
     if (is_short || is_tiled)
         move_axis(walk, fastest, last - is_tiled);
     return is_tiled;
@@ -166,5 +168,7 @@ unsigned cw_walk_plan_tiles(cw_walk *walk, size_t side) {
     tiles->down = (unsigned)((rows + side - 1) / side);
     tiles->across = (unsigned)((columns + side - 1) / side);
     tiles->count = (unsigned)(walk->count / (rows * columns)) * tiles->down * tiles->across;
+    tiles->by_down = divisor_for(tiles->down);
+    tiles->by_across = divisor_for(tiles->across);
     return cw_walk_blocks_of(walk, side * side);
 }
