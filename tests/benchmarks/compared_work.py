@@ -224,7 +224,7 @@ def compiling(cw, source, cache):
 
 @contextmanager
 def compiling_edits(cw):
-    """Where there is a driver, 0.1.0 lets NVRTC's own cache answer for a source that it has seen."""
+    """Given a driver, 0.1.0 lets NVRTC's own cache answer for a source that it has seen."""
 
     def work():
         return cw.compile(SAXPY.replace("a *", f"{random.random()}f * a *"), arch=90, cache=False)
