@@ -50,6 +50,20 @@ def test_chunks_that_end_inside_a_pixel(chunk_bytes):
             assert_same(cw.to_device(view).get(), view)
 
 
+@pytest.mark.threads
+@pytest.mark.parametrize("chunk_bytes", [208, 4096])
+@pytest.mark.parametrize(("dtype", "device_dtype"), [("u1", "u1"), ("u1", "f4"), (">i2", "i2")])
+def test_a_download_in_chunks_leaves_the_gaps_alone(chunk_bytes, dtype, device_dtype):
+    for index in np.s_[:, ::2], np.s_[:, 1], np.s_[:, :3], np.s_[::-2, 1:], np.s_[:, ::3]:
+        host = sample((5001, 4), dtype)
+        expected = host.copy()
+        expected[index] = ~host[index]
+        array = cw.to_device(expected[index], device_dtype)
+        with tuned(small_bytes=1, chunk_bytes=chunk_bytes, threads=2):
+            array.get(host[index], dtype=dtype)
+        assert_same(host, expected)
+
+
 def test_windows_that_overlap_or_repeat():
     x = sample(400, "u1")
     for view in (

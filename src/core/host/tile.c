@@ -86,5 +86,10 @@ void cw_tiles_pack(const cw_tile *tile, char *packed, char *strided, int64_t cou
 
 void cw_tiles_unpack(const cw_tile *tile, char *packed, char *strided, int64_t count,
                      bool streams) {
-    move_by_runs(tile, packed, strided, 0, count, false, streams);
+    int64_t times = tile->shuffled && count > 2 * tile->margin ? count / tile->shuffled : 0;
+    if (times && !cw_unshuffle_repeat(tile->shuffle, (int)(tile->shuffled * (int64_t)tile->bytes),
+                                      strided + tile->shuffle_offset, tile->shuffled * tile->step,
+                                      packed, times))
+        times = 0;
+    move_by_runs(tile, packed, strided, times * tile->shuffled, count, false, streams);
 }
