@@ -37,6 +37,31 @@ def test_import_loads_no_cuda_library_and_starts_no_thread(run_script):
     """)
 
 
+def test_ctrl_c_ends_a_wait_whichever_thread_imported_the_package(run_script):
+    # Not marked `threads`: ThreadSanitizer can't see the locks of free-threaded Python.
+    run_script("""
+        import _thread, signal
+
+        def load():
+            import threading, cudawrap
+            loading.release()
+
+        (loading := _thread.allocate_lock()).acquire()
+        _thread.start_new_thread(load, ())
+        loading.acquire()
+
+        import pytest, cudawrap as cw
+        from support import compile_kernels
+        from support.gates import held
+
+        stream = cw.Stream()
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        with held(compile_kernels(), stream), pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
+            stream.synchronize()
+    """)
+
+
 def test_nothing_is_public_by_accident():
     import cudawrap as cw
 

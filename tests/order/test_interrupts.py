@@ -192,27 +192,3 @@ def test_a_handler_that_needs_the_interrupted_transfer_raises(kernels, stream):
     ):
         a.get(stream=stream)
     assert np.all(a.get() == 1)
-
-
-def test_it_does_not_matter_which_thread_imported_the_package(run_script):
-    run_script("""
-        import _thread, signal
-
-        def load():
-            import threading, cudawrap
-            loading.release()
-
-        (loading := _thread.allocate_lock()).acquire()
-        _thread.start_new_thread(load, ())
-        loading.acquire()
-
-        import pytest, cudawrap as cw
-        from support import compile_kernels
-        from support.gates import held
-
-        stream = cw.Stream()
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        with held(compile_kernels(), stream), pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.05)
-            stream.synchronize()
-    """)
