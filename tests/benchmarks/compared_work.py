@@ -21,6 +21,7 @@ from harness import KIB, MIB, SAXPY, check_equal, random_floats, seconds, size_n
 from transfers import SIZES
 
 COUNT = 1000
+IR = SAXPY_IR.read_text()
 
 
 class Repeated:
@@ -217,19 +218,14 @@ def spilling(cw, size, fitting):
     cw.memory.set_limit(None)
 
 
-@contextmanager
-def compiling(cw, source, cache):
-    yield Repeated(lambda: cw.compile(source, arch=90, cache=cache)["saxpy"])
-
-
-@contextmanager
-def compiling_edits(cw):
+def edited_cxx():
     """Given a driver, 0.1.0 lets NVRTC's own cache answer for a source that it has seen."""
+    return SAXPY.replace("a *", f"{random.random()}f * a *")
 
-    def work():
-        return cw.compile(SAXPY.replace("a *", f"{random.random()}f * a *"), arch=90, cache=False)
 
-    yield Repeated(lambda: work()["saxpy"])
+@contextmanager
+def compiling(cw, next_source, cache):
+    yield Repeated(lambda: cw.compile(next_source(), arch=90, cache=cache)["saxpy"])
 
 
 @contextmanager
@@ -272,8 +268,8 @@ PARTS = {
     "compiling": {
         "import cudawrap, after NumPy": importing,
         "first compile in a new process": compiling_first,
-        "later compile of IR": partial(compiling, source=SAXPY_IR.read_text(), cache=False),
-        "later compile of C++": compiling_edits,
-        "cache hit": partial(compiling, source=SAXPY_IR.read_text(), cache=True),
+        "later compile of IR": partial(compiling, next_source=lambda: IR, cache=False),
+        "later compile of C++": partial(compiling, next_source=edited_cxx, cache=False),
+        "cache hit": partial(compiling, next_source=lambda: IR, cache=True),
     },
 }
